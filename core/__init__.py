@@ -1,0 +1,1 @@
+"""Faces, media, anonymizers and analysis. Imports neither torch nor streamlit."""

@@ -1,0 +1,1 @@
+"""The methods that replace a face, behind one interface."""

@@ -1,0 +1,85 @@
+"""Finding faces of every size, whichever way up the photo lies."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Points, Rgb
+from core.faces.yunet import scan
+
+MIN_SCORE = 0.5
+SURE_SCORE = 0.8
+LARGEST_FACE = 320  # YuNet is trained for faces of 10 to 300 px
+PREVIEW_SIDE = 480
+TILE = 2048
+_ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+@dataclass(frozen=True)
+class Detection:
+    box_xyxy: Array
+    keypoints: Points  # eyes, nose tip, mouth corners
+    score: float
+    quarter_turns: int = 0  # counter-clockwise turns of the image that set the face upright
+
+    @property
+    def size(self) -> float:
+        return float((self.box_xyxy[2:] - self.box_xyxy[:2]).max())
+
+
+def detect(image: Rgb) -> list[Detection]:
+    """All faces, the largest first.
+
+    Small previews tell which ways up there are faces, and only those get the full search. Where
+    the previews are sure of nothing, all four do.
+    """
+    shrink = min(1.0, PREVIEW_SIDE / max(image.shape[:2]))
+    preview = _resized(image, shrink)
+    found = [_scan_turned(preview, image, turns) for turns in range(4)]
+    sure = {d.quarter_turns for d in _distinct(sum(found, [])) if d.score >= SURE_SCORE}
+    for level in _pyramid(image):
+        if level.shape != preview.shape:
+            for turns in sure or range(4):
+                found[turns] += _scan_turned(level, image, turns)
+    found = [_distinct(faces) for faces in found]
+    upright = max(range(4), key=lambda turns: sum(d.score**12 for d in found[turns]))
+    # Other ways up, weak candidates are mostly hands and ears.
+    others = [d for turns in range(4) if turns != upright for d in found[turns] if d.score >= SURE_SCORE]
+    return sorted(_distinct(found[upright] + others), key=lambda d: -d.size)
+
+
+def _pyramid(image: Rgb) -> list[Rgb]:
+    levels = [image]
+    while min(levels[-1].shape[:2]) > LARGEST_FACE:
+        levels.append(_resized(levels[-1], 1 / 4))
+    return levels
+
+
+def _resized(image: Rgb, factor: float) -> Rgb:
+    size = [max(1, round(side * factor)) for side in (image.shape[1], image.shape[0])]
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))  # a fast box filter
+    return cv2.resize(image, size)
+
+
+def _scan_turned(level: Rgb, image: Rgb, turns: int) -> list[Detection]:
+    """Candidates in a turned, resized copy of `image`, in the coordinates of `image`."""
+    turned = cv2.rotate(level, _ROTATIONS[turns]) if turns else level
+    height, width = turned.shape[:2]
+    found = []
+    for top in range(0, max(1, height - LARGEST_FACE), TILE - LARGEST_FACE):
+        for left in range(0, max(1, width - LARGEST_FACE), TILE - LARGEST_FACE):
+            points, scores = scan(turned[top : top + TILE, left : left + TILE], MIN_SCORE)
+            unit = (points + [left, top]) / [width, height]
+            for _ in range(turns):
+                unit = unit[..., ::-1] * [-1, 1] + [1, 0]
+            for p, score in zip(unit * image.shape[1::-1], scores, strict=True):
+                found.append(Detection(np.sort(p[:2], axis=0).ravel(), p[2:], float(score), turns))
+    return found
+
+
+def _distinct(candidates: list[Detection]) -> list[Detection]:
+    """The best candidate for each face."""
+    boxes = [(*d.box_xyxy[:2], *(d.box_xyxy[2:] - d.box_xyxy[:2])) for d in candidates]
+    return [candidates[i] for i in cv2.dnn.NMSBoxes(boxes, [d.score for d in candidates], 0, 0.3)]

@@ -1,0 +1,63 @@
+"""dlib's 68 landmarks for a detected face, and how far to trust them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import dlib
+import numpy as np
+
+from core.arrays import Points, Rgb
+from core.faces import geometry
+from core.faces.detect import Detection, detect
+from core.models import LANDMARKER
+from core.runtime import once
+
+CHIP = 256
+BOX = 128
+# The landmarker was trained on HOG's boxes. On FairFace those are this share of YuNet's longer
+# side, and their centre lies this far from YuNet's towards the middle of its keypoints.
+HOG_SIZE, HOG_PULL_XY = 0.9, np.array([0.9, 0.5])
+# Shifts and growth of the box. A good fit ends in one place from all of them.
+STARTS = ((0, 0, 0), (-5, 0, -5), (5, 0, -5), (0, -5, 5), (0, 5, 5))
+
+
+@dataclass(frozen=True)
+class Face:
+    detection: Detection
+    landmarks: Points  # (68, 2), in the image's pixels
+    confidence: float  # 0 to 1: the fit is steady and agrees with the detector's keypoints
+
+
+def find_faces(image: Rgb) -> list[Face]:
+    """All faces, the largest first."""
+    return [locate(image, detection) for detection in detect(image)]
+
+
+def locate(image: Rgb, detection: Detection) -> Face:
+    paired = detection.keypoints[[0, 1, 3, 4]]
+    level = geometry.similarity(paired, np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]))
+    turn = level[:, :2] / geometry.scale_of(level) * BOX / (HOG_SIZE * detection.size)
+    box_centre = turn @ detection.box_xyxy.reshape(2, 2).mean(0)
+    centre = box_centre + HOG_PULL_XY * (turn @ detection.keypoints.mean(0) - box_centre)
+    to_chip = np.c_[turn, CHIP / 2 - centre]
+    chip = cv2.cvtColor(geometry.crop(image, to_chip, CHIP), cv2.COLOR_RGB2GRAY)
+
+    fits = np.array([_fit(chip, *start) for start in STARTS])
+    fit = np.sort(fits, axis=0)[1:-1].mean(0)
+    spread = np.linalg.norm(fits - fit, axis=2)[:, 17:].mean()
+    keypoints = geometry.transform(to_chip, detection.keypoints)
+    disagreement = np.linalg.norm(geometry.five_points(fit) - keypoints, axis=1).mean()
+    doubt = np.hypot(spread / 0.03, disagreement / 0.12) / BOX
+    return Face(detection, geometry.transform(geometry.invert(to_chip), fit), float(0.5 ** doubt**2))
+
+
+def _fit(chip: Rgb, right: int, down: int, growth: int) -> Points:
+    x, y, half = CHIP // 2 + right, CHIP // 2 + down, BOX // 2 + growth
+    shape = _predictor()(chip, dlib.rectangle(x - half, y - half, x + half, y + half))
+    return np.array([(point.x, point.y) for point in shape.parts()], float)
+
+
+@once
+def _predictor() -> Any:
+    return dlib.shape_predictor(str(LANDMARKER.path()))

@@ -1,0 +1,29 @@
+"""dlib's recogniser. It steers the default anonymizer, so it never gives a headline figure."""
+
+import numpy as np
+from onnxruntime import InferenceSession
+
+from core.arrays import Affine, Array, Points, Rgb
+from core.faces import dlib_resnet, geometry
+from core.faces.converted import converted
+from core.models import RECOGNIZER
+from core.runtime import once, session
+
+# Where eyes, nose tip and mouth corners lie, on average, in dlib's own 150 px chips.
+CHIP_KEYPOINTS = np.array([[47.0, 46.8], [101.0, 46.8], [74.0, 74.2], [48.6, 101.2], [99.4, 101.2]])
+
+
+def to_chip(landmarks: Points) -> Affine:
+    return geometry.similarity(geometry.five_points(landmarks), CHIP_KEYPOINTS)
+
+
+def embed(image: Rgb, landmarks: Points) -> Array:
+    """128 numbers. dlib takes two faces for one person when theirs are less than 0.6 apart."""
+    chip = geometry.crop(image, to_chip(landmarks), dlib_resnet.INPUT_SIZE)
+    blob = ((chip - dlib_resnet.MEAN_RGB) / 256).transpose(2, 0, 1)[None]
+    return np.asarray(_network().run(None, {"chip": blob})[0][0])
+
+
+@once
+def _network() -> InferenceSession:
+    return session(converted(RECOGNIZER, dlib_resnet.as_onnx))

@@ -1,0 +1,80 @@
+"""Third-party models: where they come from and where they are kept."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from core.errors import MienError
+
+ASSETS = Path(__file__).parent.parent / "assets"
+_HUB = "https://huggingface.co/{}/resolve/main/{}"
+_DLIB = "https://github.com/davisking/dlib-models/raw/master/{}.bz2"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    url: str
+    sha256: str  # of the unpacked file
+
+    def path(self) -> Path:
+        """The checked file, downloaded from its maker on first use."""
+        import hashlib
+
+        path = models_folder() / self.name
+        if not path.exists():
+            self._download(path)
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                raise MienError(f"The model {path} is damaged. Delete it and Mien fetches it again.")
+        return path
+
+    def _download(self, path: Path) -> None:
+        import bz2
+        import tempfile
+
+        import pooch
+
+        from core.files import write_atomically
+
+        packed = self.url.endswith(".bz2")
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                fetched = Path(scratch, self.name)
+                pooch.HTTPDownloader(progressbar=True, timeout=30)(self.url, fetched, None)
+                content = fetched.read_bytes()
+            write_atomically(path, bz2.decompress(content) if packed else content)
+        except (OSError, ValueError) as error:
+            raise MienError(
+                f"The model {self.name} could not be fetched ({type(error).__name__}). Download "
+                f"{self.url}{', unpack it' if packed else ''} and save it as {path}, or set "
+                "MIEN_MODELS to a folder that holds it."
+            ) from error
+
+
+def models_folder() -> Path:
+    return Path(os.environ.get("MIEN_MODELS") or platformdirs.user_cache_path("mien") / "models")
+
+
+DETECTOR = Model(
+    "face_detection_yunet_2023mar.onnx",
+    _HUB.format("opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"),
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+)
+LANDMARKER = Model(
+    "shape_predictor_68_face_landmarks.dat",
+    _DLIB.format("shape_predictor_68_face_landmarks.dat"),
+    "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
+)
+RECOGNIZER = Model(
+    "dlib_face_recognition_resnet_model_v1.dat",
+    _DLIB.format("dlib_face_recognition_resnet_model_v1.dat"),
+    "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+)
+RESNET18 = Model(
+    "resnet18.a1_in1k.safetensors",
+    _HUB.format("timm/resnet18.a1_in1k", "model.safetensors"),
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)

@@ -1,0 +1,1 @@
+"""Inventing a face: what it keeps, who wears it, and how it is drawn."""

@@ -1,0 +1,84 @@
+"""Training faces: found, aligned and kept as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from core.arrays import Array, Points
+from core.errors import MienError
+from core.faces import geometry, recognizer
+from core.faces.landmarks import find_faces
+from core.files import replacing
+from core.media.images import read_rgb
+from core.runtime import parallel_map
+from core.synthesis.mesh import CROP
+
+MIN_CONFIDENCE = 0.75
+Found = tuple[Path, Points, Array]  # a photo, the landmarks of its face, and the face's embedding
+
+
+@dataclass(frozen=True)
+class Corpus:
+    crops: Array  # (n, CROP, CROP, 3)
+    shapes: Array  # (n, 68, 2)
+    frames: Array  # (n, 4, 2): the photo's corners, beyond which a crop is only padding
+    embeddings: Array  # (n, 128)
+
+    def __len__(self) -> int:
+        return len(self.crops)
+
+    def select(self, chosen: Array) -> "Corpus":
+        return Corpus(**{name: values[chosen] for name, values in vars(self).items()})
+
+    def face(self, index: int) -> tuple[Array, Points, Points]:
+        """Crop, shape and frame. Indices from `len` on are the mirror images."""
+        mirrored, i = divmod(index, len(self))
+        if not mirrored:
+            return self.crops[i], self.shapes[i], self.frames[i]
+        frame = self.frames[i] * [-1, 1] + [CROP - 1, 0]
+        return self.crops[i, :, ::-1].copy(), geometry.mirror(self.shapes[i], CROP), frame
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            save_file(vars(self), scratch)
+
+    @staticmethod
+    def load(path: Path) -> "Corpus":
+        return Corpus(**load_file(path))
+
+
+def find_training_faces(photos: Iterable[Path]) -> list[Found]:
+    """The largest face of each photo, where its landmarks can be trusted."""
+
+    def look(path: Path) -> Found | None:
+        image = read_rgb(path)
+        faces = find_faces(image)
+        if not faces or faces[0].confidence < MIN_CONFIDENCE:
+            return None
+        return path, faces[0].landmarks, recognizer.embed(image, faces[0].landmarks)
+
+    found = [face for face in parallel_map(look, photos) if face]
+    if not found:
+        raise MienError("None of the photos shows a face clear enough to train on.")
+    return found
+
+
+def mean_shape(found: list[Found]) -> Points:
+    """The template that crops are aligned to: symmetric, 140 px wide, the chin 21 px from the edge."""
+    mean = np.mean([geometry.transform(recognizer.to_chip(points), points) for _, points, _ in found], 0)
+    mean = (mean - mean[8]) * 140 / (mean[16, 0] - mean[0, 0]) + [(CROP - 1) / 2, CROP - 21]
+    return np.asarray((mean + geometry.mirror(mean, CROP)) / 2)
+
+
+def align(found: list[Found], template: Points) -> Corpus:
+    crops = np.empty((len(found), CROP, CROP, 3), np.uint8)
+    shapes, frames = np.empty((len(found), 68, 2)), np.empty((len(found), 4, 2))
+    for i, (path, landmarks, _) in enumerate(found):
+        image, to_crop = read_rgb(path), geometry.similarity(landmarks, template)
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * image.shape[1::-1]
+        crops[i] = geometry.crop(image, to_crop, CROP)
+        shapes[i], frames[i] = (geometry.transform(to_crop, p) for p in (landmarks, corners))
+    return Corpus(crops, shapes, frames, np.array([embedding for *_, embedding in found]))
