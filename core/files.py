@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk leaves no half of one."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -22,3 +23,22 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Every file of a tree in a steady order, through links to folders but never in a circle."""
+    visited = set()
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        real = os.path.realpath(parent)
+        folders[:], names[:] = ([], []) if real in visited else (sorted(folders), sorted(names))
+        visited.add(real)
+        yield from (Path(parent, name) for name in names)

@@ -7,10 +7,15 @@ from pathlib import Path
 import platformdirs
 
 from core.errors import MienError
+from core.files import digest_of, write_atomically
 
 ASSETS = Path(__file__).parent.parent / "assets"
 _HUB = "https://huggingface.co/{}/resolve/main/{}"
 _DLIB = "https://github.com/davisking/dlib-models/raw/master/{}.bz2"
+
+
+class ModelError(MienError):
+    """A model is missing or damaged, so no input can succeed."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +26,11 @@ class Model:
 
     def path(self) -> Path:
         """The checked file, downloaded from its maker on first use."""
-        import hashlib
-
         path = models_folder() / self.name
         if not path.exists():
             self._download(path)
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                raise MienError(f"The model {path} is damaged. Delete it and Mien fetches it again.")
+        if digest_of(path) != self.sha256:
+            raise ModelError(f"The model {path} is damaged. Delete it and Mien fetches it again.")
         return path
 
     def _download(self, path: Path) -> None:
@@ -36,8 +38,6 @@ class Model:
         import tempfile
 
         import pooch
-
-        from core.files import write_atomically
 
         packed = self.url.endswith(".bz2")
         try:
@@ -47,7 +47,7 @@ class Model:
                 content = fetched.read_bytes()
             write_atomically(path, bz2.decompress(content) if packed else content)
         except (OSError, ValueError) as error:
-            raise MienError(
+            raise ModelError(
                 f"The model {self.name} could not be fetched ({type(error).__name__}). Download "
                 f"{self.url}{', unpack it' if packed else ''} and save it as {path}, or set "
                 "MIEN_MODELS to a folder that holds it."

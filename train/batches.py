@@ -21,7 +21,7 @@ class Batch:
     canvases: Array  # (n, CROP, CROP, CHANNELS) uint8
     styles: Array
     targets: Array  # (n, CROP, CROP, 3) uint8
-    scored: Array  # (n, CROP, CROP, 1) uint8: 255 where the generator draws and the truth is known
+    masks: Array  # (n, CROP, CROP, 1) uint8: 255 where the generator draws
     from_chips: Array  # (n, 2, 3): from the recogniser's chip to the crop
 
 
@@ -30,7 +30,7 @@ class Batches:
 
     def __init__(self, corpus: Corpus, model: FaceModel, landmark_weights: Array | None = None) -> None:
         self._corpus, self._model, self._landmark_weights = corpus, model, landmark_weights
-        cues = [model.reader.read(*corpus.face(i)[:2]) for i in range(2 * len(corpus))]
+        cues = [model.reader.read(*corpus.face(i)) for i in range(2 * len(corpus))]
         self._identities = np.tile(model.identity(corpus.embeddings), (2, 1))
         self._codes = np.array([model.code(c) for c in cues])
         self._lights = np.array([model.light(c) for c in cues])
@@ -52,8 +52,10 @@ class Batches:
             codes[row] = self._model.code_of_shape(shapes[row])
         styles = style(self._identities[chosen], codes, self._lights[chosen])
         rows = zip(chosen, self._model.texture(styles), shapes, pinned, codes, strict=True)
-        canvases, targets, scored, from_chips = zip(*(self._example(*row, rng) for row in rows), strict=True)
-        return Batch(np.stack(canvases), styles, np.stack(targets), np.stack(scored)[..., None], np.stack(from_chips))
+        canvases, targets, masks, from_chips = zip(*(self._example(*row, rng) for row in rows), strict=True)
+        return Batch(
+            np.stack(canvases), styles, np.stack(targets), np.stack(masks)[..., None], np.stack(from_chips)
+        )
 
     def _pinned(self, rng: np.random.Generator) -> Array:
         if self._landmark_weights is not None:
@@ -64,7 +66,7 @@ class Batches:
     def _example(
         self, index: int, texture: Array, shape: Array, pinned: Array, code: Array, rng: np.random.Generator
     ) -> tuple[Array, Array, Array, Array]:
-        target, true_shape, frame = self._corpus.face(index)
+        target, true_shape = self._corpus.face(index)
         if rng.random() < PORTRAIT_SHARE:
             mask, opacity = np.full((CROP, CROP), 255, np.uint8), canvas.portrait_opacity(shape)
             target = cv2.blendLinear(target, np.full_like(target, canvas.GROUND), opacity, 1 - opacity)
@@ -72,7 +74,4 @@ class Batches:
             stranger = self._model.shape(rng.normal(size=IDENTITY_SIZE), code)
             mask = canvas.outline_mask(shape, stranger, margin=int(rng.integers(2, canvas.MARGIN + 2)))
         drawn = canvas.compose(self._model.mesh, texture, shape, pinned, target, mask)
-        photo = cv2.fillConvexPoly(np.zeros_like(mask), np.rint(frame).astype(np.int32), 255)
-        # Where the photo ends, the draft is the best guess of the truth.
-        target = cv2.copyTo(target, photo, np.ascontiguousarray(drawn[..., :3]))
         return drawn, target, mask, geometry.invert(recognizer.to_chip(true_shape))

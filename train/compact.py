@@ -35,7 +35,9 @@ class CompactTrainee:
         outer = [p for p in self._generator.parameters() if all(p is not q for q in inner)]
         self._rates = {"inner": 1.5e-3, "outer": 5e-4, "critic": 8e-4}
         self.optimizers: dict[str, torch.optim.Optimizer] = {
-            "inner": torch.optim.Muon(inner, weight_decay=0.03, momentum=0.85, adjust_lr_fn="match_rms_adamw"),
+            "inner": torch.optim.Muon(
+                inner, weight_decay=0.03, momentum=0.85, adjust_lr_fn="match_rms_adamw"
+            ),
             "outer": torch.optim.Adam(outer, betas=(0.8, 0.99)),
             "critic": torch.optim.Adam(self._discriminator.parameters(), betas=(0.0, 0.99)),
         }
@@ -50,10 +52,10 @@ class CompactTrainee:
             optimizer.param_groups[0]["lr"] = self._rates[name] * min(1, warm_up, cool_down)
 
         canvas, target = (image_tensor(a, self._device) for a in (batch.canvases, batch.targets))
-        scored = image_tensor(batch.scored, self._device) > 0
+        masked = image_tensor(batch.masks, self._device) > 0
         with mixed_precision(self._device):
             drawn = self._generator(canvas, torch.from_numpy(batch.styles).to(self._device))
-        drawn = torch.where(scored, drawn, target)
+        drawn = torch.where(masked, drawn, target)
         grid, corners = self._chip_grid(batch, rng), rng.integers(16, CROP - PATCH - 15, (len(drawn), 2))
         with torch.no_grad():
             real, real_identity = self._features(target, grid, corners)
@@ -62,7 +64,9 @@ class CompactTrainee:
         sizes = [x.abs().mean() for x in real]
         losses = {
             "pixels": F.l1_loss(drawn, target),
-            "features": torch.stack([(a - b).abs().mean().float() / s for a, b, s in zip(fake, real, sizes, strict=True)]).mean(),
+            "features": torch.stack(
+                [(a - b).abs().mean().float() / s for a, b, s in zip(fake, real, sizes, strict=True)]
+            ).mean(),
             "identity": (fake_identity - real_identity).float().square().sum(1).mean(),
         }
         judged = {}
@@ -82,7 +86,9 @@ class CompactTrainee:
 
     def _teach_discriminator(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
         with mixed_precision(self._device):
-            scores = self._discriminator.requires_grad_(True)([torch.cat(pair) for pair in zip(real, fake, strict=True)])
+            scores = self._discriminator.requires_grad_(True)(
+                [torch.cat(pair) for pair in zip(real, fake, strict=True)]
+            )
         hinges = [(1 - r).relu().mean() + (1 + f).relu().mean() for r, f in (s.chunk(2) for s in scores)]
         loss = torch.stack(hinges).mean()
         loss.backward()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
@@ -24,7 +25,6 @@ Found = tuple[Path, Points, Array]  # a photo, the landmarks of its face, and th
 class Corpus:
     crops: Array  # (n, CROP, CROP, 3)
     shapes: Array  # (n, 68, 2)
-    frames: Array  # (n, 4, 2): the photo's corners, beyond which a crop is only padding
     embeddings: Array  # (n, 128)
 
     def __len__(self) -> int:
@@ -33,13 +33,12 @@ class Corpus:
     def select(self, chosen: Array) -> "Corpus":
         return Corpus(**{name: values[chosen] for name, values in vars(self).items()})
 
-    def face(self, index: int) -> tuple[Array, Points, Points]:
-        """Crop, shape and frame. Indices from `len` on are the mirror images."""
+    def face(self, index: int) -> tuple[Array, Points]:
+        """A crop and its shape. Indices from `len` on are the mirror images."""
         mirrored, i = divmod(index, len(self))
-        if not mirrored:
-            return self.crops[i], self.shapes[i], self.frames[i]
-        frame = self.frames[i] * [-1, 1] + [CROP - 1, 0]
-        return self.crops[i, :, ::-1].copy(), geometry.mirror(self.shapes[i], CROP), frame
+        if mirrored:
+            return cv2.flip(self.crops[i], 1), geometry.mirror(self.shapes[i], CROP)
+        return self.crops[i], self.shapes[i]
 
     def save(self, path: Path) -> None:
         with replacing(path) as scratch:
@@ -75,10 +74,11 @@ def mean_shape(found: list[Found]) -> Points:
 
 def align(found: list[Found], template: Points) -> Corpus:
     crops = np.empty((len(found), CROP, CROP, 3), np.uint8)
-    shapes, frames = np.empty((len(found), 68, 2)), np.empty((len(found), 4, 2))
+    shapes = np.empty((len(found), 68, 2))
     for i, (path, landmarks, _) in enumerate(found):
-        image, to_crop = read_rgb(path), geometry.similarity(landmarks, template)
-        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * image.shape[1::-1]
-        crops[i] = geometry.crop(image, to_crop, CROP)
-        shapes[i], frames[i] = (geometry.transform(to_crop, p) for p in (landmarks, corners))
-    return Corpus(crops, shapes, frames, np.array([embedding for *_, embedding in found]))
+        to_crop = geometry.similarity(landmarks, template)
+        crops[i], shapes[i] = (
+            geometry.crop(read_rgb(path), to_crop, CROP),
+            geometry.transform(to_crop, landmarks),
+        )
+    return Corpus(crops, shapes, np.array([embedding for *_, embedding in found]))

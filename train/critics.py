@@ -51,7 +51,9 @@ class TextureFeatures(nn.Module):
         super().__init__()
         network = resnet18().eval()
         network.load_state_dict(load_file(RESNET18.path()))
-        self.first = _fused(nn.Sequential(network.conv1, network.bn1, network.maxpool, network.relu, network.layer1))
+        self.first = _fused(
+            nn.Sequential(network.conv1, network.bn1, network.maxpool, network.relu, network.layer1)
+        )
         self.second = _fused(network.layer2)
 
     def forward(self, patches: Tensor) -> list[Tensor]:

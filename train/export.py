@@ -23,7 +23,7 @@ class _OnBytes(nn.Module):
         weights = {name: value.float() for name, value in self.generator.named_parameters()}
         inputs = (canvas.permute(2, 0, 1)[None].float() / 127.5 - 1, style[None])
         drawn = torch.func.functional_call(self.generator, weights, inputs)
-        return (drawn[0] * 127.5 + 128).clamp(0, 255).byte().permute(1, 2, 0)  # type: ignore[no-any-return]
+        return (drawn[0] * 127.5 + 128).clamp(0, 255).byte().permute(1, 2, 0)
 
 
 def as_onnx(generator: nn.Module) -> bytes:
@@ -31,7 +31,11 @@ def as_onnx(generator: nn.Module) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _OnBytes(generator).eval(), example, input_names=["canvas", "style"], optimize=False, verbose=False
+            _OnBytes(generator).eval(),
+            example,
+            input_names=["canvas", "style"],
+            optimize=False,
+            verbose=False,
         )
     assert program is not None
     model = program.model_proto

@@ -26,11 +26,14 @@ def without_glasses(corpus: Corpus, template: Points) -> Array:
         down = np.abs(cv2.Sobel(grey, -1, 0, 1))
         bridge = down[eyes - 9 : eyes + 10, x - 4 : x + 5].mean(1).max()
         rims = down[eyes + 9 : eyes + 21, np.r_[x - 34 : x - 14, x + 14 : x + 34]].max(0).mean()
-        lenses = grey[eyes + 24 : eyes + 30, x - 34 : x + 34].mean() - grey[eyes + 5 : eyes + 11, x - 34 : x + 34].mean()
+        lenses = (
+            grey[eyes + 24 : eyes + 30, x - 34 : x + 34].mean()
+            - grey[eyes + 5 : eyes + 11, x - 34 : x + 34].mean()
+        )
         scores.append(bridge + rims / 2 + 2 * max(0, lenses))
     # Those edges miss thin frames. A regression taught by them learns what else glasses look like.
     reader = CueReader(mesh)
-    looks = np.c_[corpus.embeddings, [reader.read(*corpus.face(i)[:2]).edges for i in range(len(corpus))]]
+    looks = np.c_[corpus.embeddings, [reader.read(*corpus.face(i)).edges for i in range(len(corpus))]]
     likelihood = np.array(scores)
     for _ in range(2):
         likelihood = apply_map(_regression(looks, likelihood > np.quantile(likelihood, 0.87)), looks)
@@ -42,7 +45,7 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
     mesh = Mesh(template)
     reader = CueReader(mesh)
     faces = range(2 * len(corpus))
-    cues = [reader.read(*corpus.face(i)[:2]) for i in faces]
+    cues = [reader.read(*corpus.face(i)) for i in faces]
     measures, edges, eyes, mouth, lights = (np.array([vars(c)[name] for c in cues]) for name in vars(cues[0]))
     shapes = np.array([corpus.face(i)[1].ravel() for i in faces])
 
@@ -71,13 +74,17 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
     basis, beards = np.float32(0), []
     chin = tuple(np.rint(mesh.reference[[57, 8]].mean(0)).astype(int))
     for chunk in np.array_split(faces, len(faces) // 256 + 1):
-        textures = np.array([to_log(mesh.flatten(*corpus.face(i)[:2])) for i in chunk])
+        textures = np.array([to_log(mesh.flatten(*corpus.face(i))) for i in chunk])
         basis = basis + solver[:, chunk].astype(np.float32) @ textures.reshape(len(chunk), -1)
         beards.append(-textures[:, chin[1] - 5 : chin[1] + 5, chin[0] - 20 : chin[0] + 20].mean((1, 2, 3)))
     steps = np.maximum(np.abs(basis).max(1) / 32000, 5e-4)
 
-    traits = np.c_[np.tile(attributes, (2, 1)), light[:, :3].mean(1), _residual(light, np.concatenate(beards))]
+    traits = np.c_[
+        np.tile(attributes, (2, 1)), light[:, :3].mean(1), _residual(light, np.concatenate(beards))
+    ]
     trait_axes = _regression(identity, traits)[1:]
+    # Some kinds of people smile more in photos. That is no part of how their face rests.
+    moment = code[:, [face_model.CODE.index(name) for name in ("lip gap", "happy", "surprise", "sad")]]
     return FaceModel(
         template=template,
         identity_map=identity_map,
@@ -87,7 +94,8 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
         shape_map=_regression(np.c_[identity, code], shapes),
         shape_quirks=(quirk_axes * (quirks @ quirk_axes).std(0)).T,
         shape_covariance=np.cov(shapes.T),
-        resting_code=_regression(identity, code)[1:],
+        code_covariance=np.cov(code.T),
+        resting_code=_regression(np.c_[identity, moment], code)[1 : 1 + identity.shape[1]],
         traits=trait_axes / np.linalg.norm(trait_axes, axis=0),
         texture_levels=np.rint(basis / steps[:, None]).astype(np.int16),
         texture_steps=steps.astype(np.float32),

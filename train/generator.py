@@ -1,5 +1,7 @@
 """The compact generator: a U-Net that turns the draft of a face into a photograph of it."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -34,7 +36,7 @@ class StyledBlock(nn.Module):
 
     def forward(self, x: Tensor, style: Tensor) -> Tensor:
         scale, shift = self.modulation(style).chunk(2, 1)
-        return x + self.second(torch.addcmul(shift, self.first(x), 1 + scale).relu_())  # type: ignore[no-any-return]
+        return x + self.second(torch.addcmul(shift, self.first(x), 1 + scale).relu_())
 
 
 class Generator(nn.Module):
@@ -43,7 +45,7 @@ class Generator(nn.Module):
     def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
         fine, *levels = widths
-        steps = list(zip(levels, levels[1:], strict=False))
+        steps = list(pairwise(levels))
         self.mapping = Conv(STYLE_SIZE, STYLE_WIDTH, 1)
         self.stem = Conv(CHANNELS, levels[0], 4, 4, gain=2)
         self.fine_stem = Conv(CHANNELS, fine, 2, 2)

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Array, Points, Rgb
 from core.faces.yunet import scan
+from core.media.previews import resized
 
 MIN_SCORE = 0.5
 SURE_SCORE = 0.8
@@ -35,9 +36,11 @@ def detect(image: Rgb) -> list[Detection]:
     the previews are sure of nothing, all four do.
     """
     shrink = min(1.0, PREVIEW_SIDE / max(image.shape[:2]))
-    preview = _resized(image, shrink)
+    preview = resized(image, shrink)
     found = [_scan_turned(preview, image, turns) for turns in range(4)]
-    sure = {d.quarter_turns for d in _distinct(sum(found, [])) if d.score >= SURE_SCORE}
+    sure = {
+        d.quarter_turns for d in _distinct([d for faces in found for d in faces]) if d.score >= SURE_SCORE
+    }
     for level in _pyramid(image):
         if level.shape != preview.shape:
             for turns in sure or range(4):
@@ -52,15 +55,8 @@ def detect(image: Rgb) -> list[Detection]:
 def _pyramid(image: Rgb) -> list[Rgb]:
     levels = [image]
     while min(levels[-1].shape[:2]) > LARGEST_FACE:
-        levels.append(_resized(levels[-1], 1 / 4))
+        levels.append(resized(levels[-1], 1 / 4))
     return levels
-
-
-def _resized(image: Rgb, factor: float) -> Rgb:
-    size = [max(1, round(side * factor)) for side in (image.shape[1], image.shape[0])]
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))  # a fast box filter
-    return cv2.resize(image, size)
 
 
 def _scan_turned(level: Rgb, image: Rgb, turns: int) -> list[Detection]:

@@ -34,10 +34,10 @@ def read_weights(content: bytes) -> tuple[list[tuple[Array, Array]], Array]:
 
 def as_onnx(content: bytes) -> bytes:
     """A graph from `chip` (1, 3, 150, 150), which is (RGB - MEAN_RGB) / 256, to 128 numbers."""
-    from onnx import TensorProto, helper, numpy_helper
+    from onnx import NodeProto, TensorProto, helper, numpy_helper
 
     convolutions, projection = read_weights(content)
-    nodes: list = []  # type: ignore[type-arg]
+    nodes: list[NodeProto] = []
     constants = []
 
     def node(kind: str, *inputs: str | Array, **attributes: object) -> str:

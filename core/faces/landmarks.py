@@ -49,7 +49,7 @@ def locate(image: Rgb, detection: Detection) -> Face:
     keypoints = geometry.transform(to_chip, detection.keypoints)
     disagreement = np.linalg.norm(geometry.five_points(fit) - keypoints, axis=1).mean()
     doubt = np.hypot(spread / 0.03, disagreement / 0.12) / BOX
-    return Face(detection, geometry.transform(geometry.invert(to_chip), fit), float(0.5 ** doubt**2))
+    return Face(detection, geometry.transform(geometry.invert(to_chip), fit), float(0.5**doubt**2))
 
 
 def _fit(chip: Rgb, right: int, down: int, growth: int) -> Points:

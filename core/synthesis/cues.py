@@ -21,6 +21,9 @@ MEASURES = {
     "mouth width": (X, [54, 64], [48, 60]),
     "corner lift, right": (Y, [62], [48, 60]),
     "corner lift, left": (Y, [62], [54, 64]),
+    "upper lip": (Y, [61, 62, 63], [50, 51, 52]),
+    "lower lip": (Y, [56, 57, 58], [65, 66, 67]),
+    "lip to nose": (Y, [61, 62, 63], [31, 33, 35]),
     "eye opening, right": (Y, [40, 41], [37, 38]),
     "eye opening, left": (Y, [46, 47], [43, 44]),
     "inner brow, right": (Y, [36, 39], [20, 21]),
@@ -60,9 +63,14 @@ class CueReader:
             row[minus, axis] -= 1 / len(minus)
         self._eyes = [self._region(range(36, 42), 1), self._region(range(42, 48), 1)]
         self._mouth = self._region(range(60, 68), 1)
-        features = self._region([*range(17, 22), 39, 41, 36], 3) | self._region([*range(22, 27), 45, 46, 42], 3)
+        features = self._region([*range(17, 22), 39, 41, 36], 3) | self._region(
+            [*range(22, 27), 45, 46, 42], 3
+        )
         # Cheeks, nose and the lowest forehead: skin that beards and fringes leave free.
         self._skin = self._region([1, 3, 33, 13, 15, 24, 19], 0) & ~features
+        self._skin[:, np.abs(np.arange(TEXTURE) - TEXTURE / 2) > 0.3 * TEXTURE] = (
+            False  # may be hair or ground
+        )
         y, x = np.array(np.nonzero(self._skin)) / (TEXTURE / 2)
         x, y = x - x.mean(), y - y.mean()
         self._slopes = np.linalg.pinv(np.c_[x, y, x**2, np.ones_like(x)])[:3].astype(np.float32)

@@ -46,9 +46,10 @@ class FaceModel:
     shape_map: Array  # identity and code -> shape
     shape_quirks: Array  # directions of shape that neither explains, one deviation long
     shape_covariance: Array
+    code_covariance: Array
     resting_code: Array  # identity -> the part of the code that is the person's, not the moment's
     traits: Array  # identity -> perceived gender, age, skin tone and beard, in deviations
-    texture_levels: Array  # style -> log texture, each row in 16-bit steps of its own size
+    texture_levels: Array  # style -> log texture, as whole steps of `texture_steps`
     texture_steps: Array
 
     @cached_property
@@ -73,6 +74,12 @@ class FaceModel:
     def code_of_shape(self, shape: Points) -> Array:
         """The likeliest code of a face of which only the shape is known."""
         return apply_map(self.shape_code_map, shape.ravel()).clip(-6, 6)
+
+    def likeliest_code(self, known: dict[str, float]) -> Array:
+        """The whole code that best goes with some of its numbers."""
+        kept = [CODE.index(name) for name in known]
+        among = self.code_covariance[np.ix_(kept, kept)] + 1e-3 * np.eye(len(kept))
+        return np.asarray(self.code_covariance[:, kept] @ np.linalg.solve(among, list(known.values())))
 
     def light(self, cues: Cues) -> Array:
         return apply_map(self.light_map, cues.light).clip(-6, 6)

@@ -10,7 +10,7 @@ TEXTURE = 128  # side of the shape-free texture
 # The forehead has no landmarks. Its points stand above the line from one temple (-1) over the
 # bridge of the nose (0) to the other temple (1), so raised brows don't move them.
 _ACROSS = np.array([-0.97, -0.78, -0.42, 0, 0.42, 0.78, 0.97])
-_RISE = np.array([20, 39, 47, 48, 47, 39, 20])
+_RISE = np.array([18, 35, 43, 44, 43, 35, 18])
 
 
 def with_forehead(shape: Points) -> Points:

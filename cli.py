@@ -1,0 +1,280 @@
+"""The `mien` command: parses, calls, prints. Each command imports what it needs, so that help is quick."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+from typer import Argument, Option
+
+from core import VERSION
+from core.choices import Cover, Frame, Method
+from core.errors import MienError
+
+T = TypeVar("T")
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
+app.add_typer(data, name="data")
+
+DatasetName = Annotated[
+    str, Argument(metavar="DATASET", help="An imported set's name, or a folder, zip or manifest.")
+]
+AllViews = Annotated[bool, Option("--all-views", help="Use the side views of London and KDEF too.")]
+KeepDuplicates = Annotated[
+    bool, Option("--keep-duplicates", help="Keep copies of one picture, as the thesis does.")
+]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # files run in parallel; idle BLAS threads spin
+    try:
+        app(prog_name="mien")
+    except (MienError, OSError) as error:
+        from core.models import ModelError
+
+        say(f"Error: {error}", err=True)
+        sys.exit(1 if isinstance(error, (ModelError, OSError)) else 2)
+
+
+def say(line: str, err: bool = False) -> None:
+    """Print one line. File names can hold escape codes and line breaks, so those are spelled out."""
+    from rich.console import Console
+
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+    Console(stderr=err).out(text, highlight=False)
+
+
+def with_progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, total, console=Console(stderr=True), transient=True)
+
+
+@app.callback(invoke_without_command=True)
+def mien(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+    """Replace faces with invented people who wear the same expression."""
+    if version:
+        say(f"mien {VERSION}")
+        raise typer.Exit
+
+
+@app.command("app")
+def dashboard(port: int = 8501) -> None:
+    """Start the dashboard, for this computer only."""
+    from streamlit import net_util
+    from streamlit.runtime.pages_manager import PagesManager
+    from streamlit.web import cli
+
+    # Else a deep link to a cold server skips app.py, and a foreign origin makes it look up its public address.
+    PagesManager.uses_pages_directory = False
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    private = [
+        "--server.address=127.0.0.1",
+        "--browser.gatherUsageStats=false",
+    ]  # flags outrank the environment
+    cli.main(["run", str(Path(__file__).with_name("app.py")), f"--server.port={port}", *private])
+
+
+@app.command()
+def anonymize(
+    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Photos, and folders of them.")],
+    out: Annotated[Path, Option("--out", "-o", help="A folder, or a file for one input.")],
+    method: Annotated[
+        Method, Option(case_sensitive=False, help="All but the default are for comparison.")
+    ] = Method.DEFAULT,
+    cover: Annotated[
+        Cover,
+        Option(
+            case_sensitive=False,
+            help="'face' keeps hair, body and background; 'portrait' writes the new faces alone.",
+        ),
+    ] = Cover.FACE,
+    model: Annotated[
+        Path | None, Option(metavar="RUN", help="A trained model in place of the default.")
+    ] = None,
+    landmarks: Annotated[
+        str | None,
+        Option(metavar="SET", help="For --method landmarks: a set's name, or indices such as 48-67."),
+    ] = None,
+    key_file: Annotated[
+        Path | None,
+        Option(
+            exists=True, dir_okay=False, help="A secret that makes the stand-ins repeatable. Or set MIEN_KEY."
+        ),
+    ] = None,
+    keep_faceless: Annotated[
+        bool, Option("--keep-faceless", help="Also write photos in which no face was found.")
+    ] = False,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Write what was done to each file and face.")
+    ] = None,
+) -> None:
+    """Anonymize photos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call."""
+    from core.analysis.landmark_sets import find_landmark_set
+    from core.anonymize.batch import Status, anonymize_files
+    from core.anonymize.plan import plan
+    from core.anonymize.report import check_report_path, summary, write_report
+    from core.anonymize.settings import Key, Settings
+    from core.anonymizers.methods import make_anonymizer
+
+    jobs = plan(inputs, out)
+    if report:
+        check_report_path(report, jobs, key_file)
+    weights = None if landmarks is None else find_landmark_set(landmarks).weights()
+    settings = Settings(make_anonymizer(method, model, weights), cover, Key.load(key_file), keep_faceless)
+    if method is not Method.DEFAULT:
+        say(
+            f"The method '{method}' is for comparison. People can still be recognised in its output.",
+            err=True,
+        )
+    outcomes = []
+    try:
+        for outcome in with_progress(anonymize_files(jobs, settings), len(jobs), "Anonymizing"):
+            outcomes.append(outcome)
+    finally:
+        for outcome in outcomes:
+            if outcome.status not in (Status.WRITTEN, Status.SKIPPED):
+                say(f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}")
+        say(summary(outcomes))
+        if report:
+            write_report(report, outcomes, method=method, cover=cover, keep_faceless=keep_faceless)
+    statuses = {outcome.status for outcome in outcomes}
+    if Status.SKIPPED in statuses:
+        say("Skipped files were already done: input, settings, model and output match an earlier run.")
+    raise typer.Exit(1 if statuses & {Status.WITHHELD, Status.FAILED} or statuses == {Status.IGNORED} else 0)
+
+
+@app.command()
+def rank(
+    dataset: DatasetName,
+    frame: Annotated[
+        Frame, Option(case_sensitive=False, help="What positions are measured against.")
+    ] = Frame.ALIGNED,
+    top: Annotated[int, Option(metavar="K", min=1, max=68)] = 12,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    save: Annotated[str | None, Option(metavar="NAME", help="Save the top K as a landmark set.")] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Write the aggregate analysis in all frames.")
+    ] = None,
+    all_views: AllViews = False,
+    keep_duplicates: KeepDuplicates = False,
+) -> None:
+    """Rank the 68 landmarks by how much emotion they carry for how little identity."""
+    import json
+
+    from core.analysis import results
+    from core.analysis.landmark_sets import LandmarkSet, save_landmark_set
+    from core.datasets.dataset import Options
+    from core.datasets.store import find_dataset
+
+    faces = find_dataset(dataset, Options(all_views, keep_duplicates), with_progress)
+    ranking = results.Computed(faces, frame).ranking
+    say(f"{faces.name}: {faces.summary()}.", err=True)
+    rows, best, above = ranking.rows(), ranking.top(top), ranking.above_mean()
+    if as_json:
+        print(json.dumps({"landmarks": rows, "above_mean": above, "top": best}))
+    else:
+        say("rank  index  landmark                   emotion  identity  composite")
+        for index in best:
+            say(
+                "{rank:4}  {index:5}  {name:25}  {emotion:7.3f}  {identity:8.3f}  {composite:9.3f}".format_map(
+                    rows[index]
+                )
+            )
+        say(f"{len(above)} above the mean: {' '.join(map(str, sorted(above)))}")
+    if save is not None:
+        save_landmark_set(save, LandmarkSet.ranked(best, ranking, faces.name))
+    if record:
+        results.record(faces, record)
+
+
+@data.command("import")
+def import_data(
+    source: Annotated[Path, Argument(help="A folder, a zip or a manifest.")],
+    name: Annotated[str | None, Option(help="By default, the folder's or the zip's.")] = None,
+    all_views: AllViews = False,
+    keep_duplicates: KeepDuplicates = False,
+    min_confidence: Annotated[
+        float | None,
+        Option(
+            min=0,
+            max=1,
+            help="Drop faces with a smaller share of their landmarks inside the face's box. 0.95 for FDF, else 0.",
+        ),
+    ] = None,
+) -> None:
+    """Copy a labelled set into the workspace and find its landmarks."""
+    from core.datasets.dataset import Options
+    from core.datasets.store import default_name, import_dataset
+
+    options = Options(all_views, keep_duplicates, min_confidence)
+    dataset = import_dataset(source, name or default_name(source), options, with_progress)
+    say(
+        f"Imported {dataset.name} ({dataset.layout} layout): {dataset.summary()}. `mien data show` says more."
+    )
+
+
+@data.command("london")
+def london() -> None:
+    """Download and import the London set (CC BY 4.0)."""
+    from core.datasets.sources import LONDON_CREDIT, download_london
+
+    say(f"Imported London: {download_london(with_progress).summary()}. Credit: {LONDON_CREDIT}.")
+
+
+@data.command("list")
+def list_data() -> None:
+    """List the data sets and landmark sets."""
+    from core.analysis.landmark_sets import landmark_set_names
+    from core.datasets.store import dataset_names, load_dataset
+
+    for name in dataset_names():
+        say(f"{name}: {load_dataset(name).summary()}")
+    say(f"Landmark sets: {', '.join(landmark_set_names())}")
+
+
+@data.command("show")
+def show_data(dataset: DatasetName) -> None:
+    """Print a set's photos by person and emotion, and each dropped photo with the reason."""
+    from core.datasets import views
+    from core.datasets.dataset import Options
+    from core.datasets.store import find_dataset
+
+    faces = find_dataset(dataset, Options(), with_progress)
+    say(f"{faces.summary()}.")
+    for line in views.grid(faces).to_string().splitlines():
+        say(line)
+    for entry in faces.entries:
+        if entry.dropped:
+            say(f"Dropped {entry.file}: {entry.dropped}")
+
+
+@data.command("delete")
+def delete_data(
+    name: str,
+    person: Annotated[str | None, Option(help="Only this person, who withdraws consent.")] = None,
+    yes: Yes = False,
+) -> None:
+    """Delete a set, or one person in it, with everything derived from them."""
+    from core.datasets.store import delete_dataset, deletion_notice, withdraw_person
+
+    say(deletion_notice(name, person))
+    if not yes:
+        typer.confirm("Go on?", abort=True)
+    delete_dataset(name) if person is None else withdraw_person(name, person)
+    say("Deleted.")
+
+
+@data.command("clear-cache")
+def clear_cache() -> None:
+    """Delete the cached landmarks, also those of folders that were read but never imported."""
+    from core.datasets.measure import LandmarkCache
+
+    LandmarkCache().forget()
+    say("The landmark cache is empty.")

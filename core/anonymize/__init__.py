@@ -1,0 +1,1 @@
+"""Anonymizing an image, a file, and a whole tree of files."""

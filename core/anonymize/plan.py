@@ -1,0 +1,81 @@
+"""Which input goes where. Calls that could cost an original are refused before anything is written."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.anonymize.records import Records
+from core.errors import MienError
+from core.files import files_under
+from core.media.formats import format_named_by
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    target: Path
+    named: bool = False  # on the command line, and not just met in a folder
+    kind: str | None = None  # the format to write, where OUT names one
+
+
+def plan(inputs: list[Path], out: Path) -> list[Job]:
+    for path in inputs:
+        if not path.exists():
+            raise MienError(f"{path} does not exist.")
+    inputs = list({os.path.abspath(path): path for path in inputs}.values())
+    if (kind := format_named_by(out)) and not out.is_dir():
+        if len(inputs) > 1 or inputs[0].is_dir():
+            raise MienError(f"{out} names one file, so it takes one input file. Give a folder as OUT.")
+        jobs = [Job(inputs[0], out, True, kind if kind != format_named_by(inputs[0]) else None)]
+    elif out.exists() and not out.is_dir():
+        raise MienError(f"{out} is a file. Give a folder as OUT.")
+    else:
+        jobs = [
+            job
+            for path, place in zip(inputs, _places(inputs), strict=True)
+            for job in _jobs(path, out, place)
+        ]
+    if not jobs:
+        raise MienError(f"There are no files in {', '.join(map(str, inputs))}.")
+    sources = {real_path(job.source) for job in jobs}
+    for job in jobs:
+        if real_path(job.target) in sources:
+            raise MienError(f"{job.target} is an input, and Mien never overwrites one. Choose another OUT.")
+    return jobs
+
+
+def real_path(path: Path) -> object:
+    """Equal for two names of one file, whatever links or letter case lie between them."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _places(inputs: list[Path]) -> list[Path]:
+    """Where each input lies inside OUT: under its name, and its folders' where two share a name."""
+    if len(inputs) == 1 and inputs[0].is_dir():
+        return [Path()]
+    paths = [Path(os.path.abspath(path)) for path in inputs]
+    uses = Counter(path.name.casefold() for path in paths)
+    if max(uses.values()) == 1:
+        return [Path(path.name) for path in paths]
+    common = os.path.commonpath([path.parent for path in paths])
+    return [path.relative_to(common) for path in paths]
+
+
+def _jobs(path: Path, out: Path, place: Path) -> list[Job]:
+    if not path.is_dir():
+        return [Job(path, out / place, named=True)]
+    real_out, records, jobs = out.resolve(), Records(), []
+    nested = real_out != path.resolve() and real_out.is_relative_to(path.resolve())
+    for file in files_under(path):
+        if not (nested and file.parent.resolve().is_relative_to(real_out)):
+            jobs.append(Job(file, out / place / file.relative_to(path)))
+        elif file.suffix != ".json" and not file.name.startswith(".") and not records.wrote(file):
+            raise MienError(
+                f"OUT lies inside {path} and holds {file}, which may be an original. Choose another OUT."
+            )
+    return jobs

@@ -1,0 +1,114 @@
+"""The default anonymizer, and the thesis's method on the same weights."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.anonymizers.base import CannotRedraw, Patch
+from core.arrays import Array, Points, Rgb
+from core.choices import Cover
+from core.faces import geometry, recognizer
+from core.faces.landmarks import Face
+from core.synthesis import canvas
+from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel, style
+from core.synthesis.mesh import CROP
+from core.synthesis.painter import Painter
+from core.synthesis.stand_ins import TONE, StandIn, draw_stand_in, expression_of
+
+STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
+ATTEMPTS = 16
+STUDIO_LIGHT = np.array([0.55, 0.6, 0.6, 0, 0, 0.3, 1.0])
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is measured of the real face. Of this, the generator gets only expression and light."""
+
+    shape: Points
+    embedding: Array
+    identity: Array
+    expression: Array
+    light: Array
+
+
+@dataclass
+class Generative:
+    """A stand-in wears the face's expression code.
+
+    With `landmark_weights` it wears those landmarks of the real face instead, where they are. That
+    is the thesis's method. It is a subject of study, so its faces are not checked to be strangers.
+    """
+
+    painter: Painter
+    landmark_weights: Array | None = None
+    invents: bool = True
+
+    @property
+    def fingerprint(self) -> str:
+        weights = None if self.landmark_weights is None else self.landmark_weights.tolist()
+        return f"{self.painter.fingerprint} {weights}"
+
+    def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
+        model = self.painter.model
+        to_crop = geometry.similarity(face.landmarks, model.template)
+        crop = geometry.crop(image, to_crop, CROP)
+        real = self.read(crop, geometry.transform(to_crop, face.landmarks))
+        for attempt in range(ATTEMPTS):
+            stand_in = draw_stand_in(
+                model, rng, real.identity if cover is Cover.FACE else None, 1 - attempt / 4
+            )
+            pixels, opacity, shape = self.draw(real, stand_in, crop if cover is Cover.FACE else None)
+            if self.landmark_weights is not None or cover is Cover.PORTRAIT:
+                # A portrait that had to be unlike its source would tell something of the source.
+                return Patch(pixels, opacity, to_crop)
+            shown = cv2.blendLinear(pixels, crop, opacity, 1 - opacity)
+            if np.linalg.norm(recognizer.embed(shown, shape) - real.embedding) > STRANGER_DISTANCE:
+                return Patch(pixels, opacity, to_crop)
+        raise CannotRedraw("every stand-in tried still resembled the person")
+
+    def read(self, crop: Rgb, shape: Points) -> Reading:
+        model = self.painter.model
+        cues, embedding = model.reader.read(crop, shape), recognizer.embed(crop, shape)
+        identity = model.identity(embedding)
+        return Reading(
+            shape, embedding, identity, expression_of(model, model.code(cues), identity), model.light(cues)
+        )
+
+    def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> tuple[Rgb, Array, Points]:
+        """Pixels, opacity and shape of the stand-in. Without a surround, as a portrait."""
+        model, pinned = self.painter.model, self.landmark_weights
+        if pinned is None:
+            code, shape = stand_in.wearing(model, real.expression)
+        else:
+            shape = model.pinned(stand_in.wearing(model, np.zeros(len(CODE)))[1], real.shape, pinned)
+            code = model.code_of_shape(shape)
+        if surround is None:
+            light, mask = portrait_light(model, stand_in), np.full((CROP, CROP), 255, np.uint8)
+        else:
+            light = np.r_[real.light[:3], real.light[3:6].clip(-2, 2), np.clip(real.light[6], -0.5, 1.5)]
+            mask = canvas.outline_mask(
+                shape, model.shape(np.zeros(IDENTITY_SIZE), code), margin=canvas.MARGIN
+            )
+        pixels = self.painter.paint(style(stand_in.identity, code, light), shape, mask, surround, pinned)
+        if surround is None:
+            return pixels, canvas.portrait_opacity(shape), shape
+        if _is_grey(surround):
+            pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        return pixels, _feathered(mask), shape
+
+
+def portrait_light(model: FaceModel, stand_in: StandIn) -> Array:
+    """Even and sharp, in the stand-in's own skin tone."""
+    return np.asarray(STUDIO_LIGHT + 0.45 * (stand_in.identity @ model.traits[:, TONE]) * (np.arange(7) < 3))
+
+
+def _feathered(mask: Array) -> Array:
+    """Fades inwards, so that only pixels which the generator drew are used."""
+    depth = cv2.distanceTransform(np.pad(mask[1:-1, 1:-1], 1), cv2.DIST_L2, 3)
+    return np.asarray(np.clip(cv2.GaussianBlur(depth, (3, 3), 0) / 5 - 0.15, 0, 1) * (mask > 0))
+
+
+def _is_grey(crop: Rgb) -> bool:
+    sample = crop[::6, ::6].astype(int)
+    return bool(np.abs(sample[..., :2] - sample[..., 1:]).mean() < 0.5)

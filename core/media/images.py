@@ -1,0 +1,134 @@
+"""Reading image files, whatever their name says they are."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+
+from core.arrays import Array, Rgb
+from core.errors import MienError
+from core.media.formats import SUFFIXES
+from core.media.page import Page
+from core.media.profiles import colour_only
+
+MAX_PIXELS = 150_000_000  # of one page
+MAX_TOTAL_PIXELS = 600_000_000
+MAX_PAGES = 5000
+MAX_BYTES = 2**31
+
+pillow_heif.register_heif_opener(thumbnails=False)
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata, which is dropped anyway
+
+
+class NotAnImage(MienError):
+    pass
+
+
+@dataclass(frozen=True)
+class Photo:
+    pages: list[Page]
+    format: str
+    lossless: bool = False  # WebP can be either
+    loop: int | None = None
+
+
+def read_rgb(path: Path) -> Rgb:
+    with path.open("rb") as file:
+        return read_photo(file).pages[0].rgb
+
+
+def read_photo(file: BinaryIO) -> Photo:
+    try:
+        return _read(file)
+    except (MienError, MemoryError):
+        raise
+    except UnidentifiedImageError:
+        raise NotAnImage("it is not an image in a known format, or its header is damaged") from None
+    except Image.DecompressionBombError:
+        raise _too_large() from None
+    except Exception as error:  # decoders raise anything from EOFError to struct.error
+        raise MienError(f"it is damaged ({' '.join(str(error).split())})") from error
+
+
+def _read(file: BinaryIO) -> Photo:
+    image = Image.open(file, formats=list(SUFFIXES))
+    if file.seek(0, io.SEEK_END) > MAX_BYTES:
+        raise MienError(f"it is larger than the limit of {MAX_BYTES >> 30} GiB")
+    # A phone's JPEG may carry further pictures (depth, gain map, preview) that are no pages.
+    kind = "JPEG" if image.format == "MPO" else str(image.format)
+    if kind != "JPEG" and getattr(image, "n_frames", 1) > MAX_PAGES:
+        raise MienError(f"it has more than the limit of {MAX_PAGES} pages")
+    loop, pages, total = image.info.get("loop"), [], 0
+    for index, frame in enumerate([image] if kind == "JPEG" else ImageSequence.Iterator(image)):
+        tags = getattr(frame, "tag_v2", {})
+        if index and tags.get(254, 0) & 1:  # a TIFF's thumbnail
+            continue
+        total += frame.width * frame.height
+        if frame.width * frame.height > MAX_PIXELS:
+            raise _too_large()
+        if total > MAX_TOTAL_PIXELS:
+            raise MienError(
+                f"its pages are larger than the limit of {MAX_TOTAL_PIXELS // 10**6} megapixels in all"
+            )
+        pages.append(_page(frame, kind, _deep_samples(frame, file, index)))
+    file.seek(0)
+    return Photo(pages, kind, kind == "WEBP" and b"VP8L" in file.read(), loop)
+
+
+def _page(frame: Image.Image, kind: str, deep: Array | None) -> Page:
+    frame.load()
+    duration, profile = frame.info.get("duration"), frame.info.get("icc_profile")
+    profile = colour_only(profile) if profile and profile[36:40] == b"acsp" else None
+    if deep is not None:
+        return Page(deep, ("L", "LA", "RGB", "RGBA")[deep.shape[2] - 1], profile)
+    if frame.getexif().get(0x0112, 1) != 1:
+        frame = ImageOps.exif_transpose(frame)
+    if frame.mode.startswith(("I", "F")):
+        samples = np.asarray(frame)
+        depth = np.uint16 if frame.mode.startswith("I;16") or kind == "PPM" else samples.dtype
+        return Page(samples.astype(depth)[..., None], "L", profile)
+
+    indexed = frame.mode == "P" or kind == "GIF"
+    mode = (
+        "CMYK" if frame.mode == "CMYK" else "L" if frame.mode in ("1", "L", "LA") and not indexed else "RGB"
+    )
+    mode += "A" if frame.has_transparency_data else ""
+    frame = frame if frame.mode == mode else frame.convert(mode)
+    colours = frame.convert("RGB").getcolors(256) if indexed else None
+    palette = np.array([colour for _, colour in colours], np.uint8) if colours else None
+    return Page(np.atleast_3d(np.asarray(frame)), mode, profile, palette, duration)
+
+
+def _deep_samples(frame: Image.Image, file: BinaryIO, index: int) -> Array | None:
+    """16-bit colour, which Pillow would cut to 8 bits."""
+    if frame.mode not in ("RGB", "RGBA") or not any(
+        _is_deep(tile.args) for tile in getattr(frame, "tile", [])
+    ):
+        return None
+    position = file.tell()
+    file.seek(0)
+    content = np.frombuffer(file.read(), np.uint8)
+    file.seek(position)
+    samples = cv2.imdecodemulti(content, cv2.IMREAD_UNCHANGED, range=(index, index + 1))[1][0]
+    samples = samples[..., [2, 1, 0, 3][: samples.shape[2]]]
+    # OpenCV turns a TIFF by its tag, and no other format.
+    turn = frame.getexif().get(0x0112, 1) if frame.format != "TIFF" else 1
+    samples = samples.swapaxes(0, 1) if turn > 4 else samples
+    return samples[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
+
+
+def _is_deep(decoder_arguments: object) -> bool:
+    return ";16B" in str(decoder_arguments) or any(
+        x in str(decoder_arguments) for x in (";16L", ";16N", "65535")
+    )
+
+
+def _too_large() -> MienError:
+    return MienError(f"it is larger than the limit of {MAX_PIXELS // 10**6} megapixels")

@@ -1,0 +1,38 @@
+"""A trained model, ready to draw: the linear face model and the generator that refines its drafts."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from core.arrays import Array, Points, Rgb
+from core.errors import MienError
+from core.runtime import session
+from core.synthesis import canvas
+from core.synthesis.face_model import FaceModel
+
+FILES = ("faces.npz", "generator.onnx")
+
+
+class Painter:
+    def __init__(self, folder: Path) -> None:
+        try:
+            faces, generator = ((folder / name).read_bytes() for name in FILES)
+            self.model = FaceModel.load(folder / FILES[0])
+            self._generator = session(generator)
+        except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower class
+            raise MienError(f"{folder} is not a model: it needs an intact {' and '.join(FILES)}.") from error
+        self.fingerprint = hashlib.sha256(faces + generator).hexdigest()
+
+    def paint(
+        self, style: Array, shape: Points, mask: Array, surround: Rgb | None, pinned: Array | None
+    ) -> Rgb:
+        """A crop with the face that `style` and `shape` describe. Use only what lies under `mask`."""
+        surround = np.zeros((*mask.shape, 3), np.uint8) if surround is None else surround
+        pinned = np.zeros(68) if pinned is None else pinned
+        shown = canvas.compose(self.model.mesh, self.model.texture(style), shape, pinned, surround, mask)
+        return np.ascontiguousarray(self._generator.run(None, {"canvas": shown, "style": style})[0])
+
+
+load_painter = lru_cache(maxsize=4)(Painter)
