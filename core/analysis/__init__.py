@@ -1,0 +1,1 @@
+"""Which landmarks carry emotion, and which identity."""

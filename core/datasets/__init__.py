@@ -1,0 +1,1 @@
+"""Labelled face sets: reading, measuring and storing them."""

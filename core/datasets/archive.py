@@ -1,0 +1,56 @@
+"""Unpacking a zip of photos inside the workspace, for as long as it is being read."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from typing import BinaryIO
+
+from filelock import FileLock
+
+from core.datasets.listing import MAX_FILES
+from core.errors import MienError
+from core.workspace import workspace
+
+MAX_UNPACKED_BYTES = 20 * 2**30
+MAX_INFLATION = 200  # photos hardly pack at all
+
+
+@contextmanager
+def opened(source: Path | BinaryIO) -> Iterator[Path]:
+    """A folder or a manifest as it is, and a zip as a folder."""
+    if isinstance(source, Path) and not source.exists():
+        raise MienError(f"{source} does not exist.")
+    if isinstance(source, Path) and (source.is_dir() or source.suffix.lower() != ".zip"):
+        yield source
+        return
+    with FileLock(workspace("locks") / "unpacking"):
+        shutil.rmtree(workspace("unpacking"))  # faces that a killed import left
+        with tempfile.TemporaryDirectory(dir=workspace("unpacking")) as folder:
+            try:
+                _unpack(source, Path(folder))
+            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+                raise MienError(
+                    f"The zip is damaged or locked ({error}). Unpack it and import the folder."
+                ) from None
+            yield Path(folder)
+
+
+def _unpack(source: Path | BinaryIO, folder: Path) -> None:
+    with zipfile.ZipFile(source) as archive:
+        members = [member for member in archive.infolist() if "__MACOSX" not in member.filename]
+        size, packed = sum(m.file_size for m in members), sum(m.compress_size for m in members)
+        if len(members) > MAX_FILES or size > min(MAX_UNPACKED_BYTES, 2**27 + MAX_INFLATION * packed):
+            raise MienError(
+                f"The zip unpacks to {size / 2**30:.1f} GiB in {len(members):,} files. The limits are "
+                f"{MAX_UNPACKED_BYTES >> 30} GiB, {MAX_INFLATION} times its own size and {MAX_FILES:,} files."
+            )
+        for member in members:
+            path = PureWindowsPath(member.filename)  # knows both kinds of slash
+            if path.anchor or ".." in path.parts:
+                raise MienError(f"The zip is refused: {member.filename} would land outside its folder.")
+            member.filename = member.filename.replace("\\", "/")
+        archive.extractall(folder, members)

@@ -1,0 +1,131 @@
+"""A labelled face set with its landmarks, read from a folder."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Array, Rgb
+from core.datasets.entries import Entry
+from core.datasets.listing import list_photos
+from core.datasets.measure import MEASUREMENT, LandmarkCache, share_inside_box
+from core.errors import MienError
+from core.files import digest_of
+from core.media.images import read_rgb
+from core.runtime import parallel_map
+
+THESIS_CONFIDENCE = 0.95
+DUPLICATE, CONFLICT = "duplicate of", "conflicting labels:"
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+
+
+def quietly(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
+    return items
+
+
+@dataclass(frozen=True)
+class Options:
+    all_views: bool = False
+    keep_duplicates: bool = False
+    min_confidence: float | None = None  # None: the thesis's for FDF, else no filter
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    layout: str
+    entries: list[Entry]  # every photo, the dropped ones too
+    measurements: Array  # a MEASUREMENT for each of `photos`
+    root: Path
+    stored: bool = False  # in the workspace, where a photo's name is its digest
+    synthetic: bool = False
+    options: Options = field(default_factory=Options)
+    derived: dict[object, Any] = field(default_factory=dict, init=False)  # results kept while the set is open
+
+    @cached_property
+    def photos(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.dropped]
+
+    @cached_property
+    def people(self) -> Array:
+        return np.array([entry.person for entry in self.photos])
+
+    @cached_property
+    def emotions(self) -> Array:
+        return np.array([entry.emotion for entry in self.photos])
+
+    def path(self, entry: Entry) -> Path:
+        return self.root / (entry.digest if self.stored else entry.file)
+
+    def image(self, index: int) -> Rgb:
+        return read_rgb(self.path(self.photos[index]))
+
+    def summary(self) -> str:
+        people, emotions = set(self.people) - {""}, set(self.emotions) - {""}
+        return (
+            f"{len(self.photos):,} {'synthetic ' * self.synthetic}photos of {len(people):,} people in "
+            f"{len(emotions)} emotions; {len(self.entries) - len(self.photos):,} dropped"
+        )
+
+
+def read_dataset(source: Path, name: str, options: Options, progress: Progress = quietly) -> Dataset:
+    root, layout, entries = list_photos(source, options.all_views)
+    threshold = (
+        options.min_confidence
+        if options.min_confidence is not None
+        else THESIS_CONFIDENCE * (layout == "FDF")
+    )
+    cache = LandmarkCache()
+
+    def measure(entry: Entry) -> tuple[Entry, Array | None]:
+        if entry.dropped:
+            return entry, None
+        try:
+            digest = digest_of(root / entry.file)
+        except OSError as error:
+            return replace(entry, dropped=f"it can't be read: {error.strerror}"), None
+        measurement = cache.measure(root / entry.file, digest)
+        dropped, confidence = measurement["problem"].item().decode(), share_inside_box(measurement, entry.box)
+        if not dropped and confidence < threshold:
+            dropped = f"only {confidence:.0%} of its landmarks lie in the face's box"
+        return replace(entry, digest=digest, dropped=dropped), measurement
+
+    measured = list(progress(parallel_map(measure, entries), len(entries), "Finding landmarks"))
+    entries = [entry for entry, _ in measured]
+    if not options.keep_duplicates:
+        copies = defaultdict(list)
+        for index, (entry, measurement) in enumerate(measured):
+            if measurement is not None and not entry.dropped:
+                copies[measurement["pixels"].item()].append(index)
+        for group in copies.values():
+            for index, reason in zip(
+                group, _reasons_to_drop([entries[i] for i in group], layout), strict=True
+            ):
+                entries[index] = replace(entries[index], dropped=reason)
+    kept = [
+        measurement for entry, (_, measurement) in zip(entries, measured, strict=True) if not entry.dropped
+    ]
+    if not kept:
+        raise MienError(
+            f"None of the {len(entries):,} photos can be used. The first, {entries[0].file}: {entries[0].dropped}."
+        )
+    return Dataset(name, layout, entries, np.array(kept, MEASUREMENT), root, options=options)
+
+
+def _reasons_to_drop(copies: list[Entry], layout: str) -> list[str]:
+    """One copy of a picture stays. Where the labels differ none does, since either could be wrong."""
+    labels = {(entry.person, entry.emotion) for entry in copies}
+    if len(labels) == 1 or layout in ("FairFace", "FDF"):  # there, a person is only a file's name
+        return ["", *[f"{DUPLICATE} {copies[0].file}"] * (len(copies) - 1)]
+    # Yale's subject04.sad is known to be a copy of the neutral photo.
+    known = (
+        layout == "Yale" and labels == {("subject04", "neutral"), ("subject04", "sad")} and len(copies) == 2
+    )
+    return [
+        "" if known and entry.emotion == "neutral" else f"{CONFLICT} the same picture as {copies[i - 1].file}"
+        for i, entry in enumerate(copies)
+    ]

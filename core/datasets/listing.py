@@ -1,0 +1,82 @@
+"""The photos and labels of a folder, in whichever layout it has."""
+
+import unicodedata
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from core.datasets import layouts, manifest
+from core.datasets.entries import Entry
+from core.errors import MienError
+from core.files import files_under
+from core.media.formats import format_named_by
+
+MAX_FILES = 2_000_000
+_NO_PHOTOS = (*manifest.SUFFIXES, ".txt", ".md", ".json", ".npy", ".db", ".ini", ".pdf", ".tem")
+
+
+def list_photos(source: Path, all_views: bool = False) -> tuple[Path, str, list[Entry]]:
+    """The folder that file names start from, the layout's name, and an entry for every photo.
+
+    `source` is a folder or a manifest.
+    """
+    root = (source if source.is_dir() else source.parent).absolute()
+    files = [path.relative_to(root).as_posix() for path in islice(files_under(root), MAX_FILES + 1)]
+    if len(files) > MAX_FILES:
+        raise MienError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
+    files = [
+        file
+        for file in files
+        if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.split("/"))
+    ]
+    photos = [file for file in files if not file.lower().endswith(_NO_PHOTOS)]
+    layout, entries = _recognise(root, files, photos, None if source.is_dir() else source.name)
+
+    listed = {entry.file for entry in entries}
+    unlisted = [file for file in photos if file not in listed and format_named_by(PurePosixPath(file))]
+    entries += [Entry(file, dropped=f"it has no place in the {layout} layout") for file in unlisted]
+    return (
+        root,
+        layout,
+        [replace(e, dropped="") if all_views and e.dropped == layouts.SIDE_VIEW else e for e in entries],
+    )
+
+
+def _recognise(
+    root: Path, files: list[str], photos: list[str], chosen: str | None
+) -> tuple[str, list[Entry]]:
+    tables = [
+        file for file in files if file.lower().endswith(manifest.SUFFIXES) and "fairface_label_" not in file
+    ]
+    manifests, not_one = {}, ""
+    for table in [chosen] if chosen else tables:
+        folder = table.removesuffix(PurePosixPath(table).name)
+        try:
+            inside = [file.removeprefix(folder) for file in photos if file.startswith(folder)]
+            manifests[table] = [
+                replace(e, file=folder + e.file) for e in manifest.read_manifest(root / table, inside)
+            ]
+        except manifest.NotAManifest as error:
+            if chosen:
+                raise
+            not_one = f" {error}"
+    if len(manifests) > 1:
+        raise MienError(
+            f"{' and '.join(list(manifests)[:2])} are both manifests. Give the one to use in place of the folder."
+        )
+    for entries in manifests.values():
+        return "manifest", entries
+
+    for name, layout in layouts.PUBLISHED.items():
+        try:
+            entries = list(layout(root, files))
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise MienError(f"This looks like {name}, but its label files are damaged ({error!r}).") from None
+        if len(entries) > len(photos) / 2:
+            return name, entries
+    if entries := list(layouts.folders(root, photos)):
+        return "folders", [replace(e, person=unicodedata.normalize("NFC", e.person)) for e in entries]
+    raise MienError(
+        f"No labelled photos were found. Mien reads {', '.join(layouts.PUBLISHED)}, person/emotion/ folders, "
+        f"and a CSV or xlsx manifest with the columns file, person and emotion.{not_one}"
+    )

@@ -1,0 +1,79 @@
+"""The landmarks of a data set's photo, computed once and cached by the file's content."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from core.arrays import Array
+from core.errors import MienError
+from core.faces.landmarks import find_faces
+from core.faces.quality import why_unreadable
+from core.files import write_atomically
+from core.media.images import read_rgb
+from core.workspace import workspace
+
+MEASUREMENT = np.dtype(
+    [
+        ("digest", "S64"),  # SHA-256 of the file
+        ("pixels", "S64"),  # SHA-256 of its pixels, equal for copies in other formats
+        ("size_wh", "<i4", 2),
+        ("box_xyxy", "<f4", 4),
+        ("landmarks", "<f4", (68, 2)),
+        ("problem", "S120"),
+    ]
+)
+
+
+class LandmarkCache:
+    def __init__(self) -> None:
+        self._folder = workspace("landmark-cache")
+
+    def measure(self, path: Path, digest: str) -> Array:
+        with suppress(OSError, ValueError, EOFError):
+            cached = np.load(self._folder / digest)
+            if cached.dtype == MEASUREMENT and cached["digest"] == digest.encode():
+                return np.asarray(cached)
+        measurement = _measure(path, digest)
+        np.save(content := io.BytesIO(), measurement)
+        write_atomically(self._folder / digest, content.getvalue())
+        return measurement
+
+    def forget(self, digests: Iterable[str] | None = None) -> None:
+        for path in self._folder.iterdir() if digests is None else (self._folder / d for d in digests if d):
+            path.unlink(missing_ok=True)
+
+
+def _measure(path: Path, digest: str) -> Array:
+    measurement = np.zeros((), MEASUREMENT)
+    measurement["digest"] = digest
+    try:
+        image = read_rgb(path)
+    except MienError as error:
+        measurement["problem"] = str(error).encode("ascii", "replace")
+        return measurement
+    measurement["pixels"], measurement["size_wh"] = hashlib.sha256(image.data).hexdigest(), image.shape[1::-1]
+    faces = find_faces(image)
+    readable = [face for face in faces if not why_unreadable(face)]
+    if not faces:
+        measurement["problem"] = "no face was found"
+    elif reason := why_unreadable(faces[0]):
+        measurement["problem"] = f"the face can't be measured: {reason}"
+    elif len(readable) > 1 and readable[1].detection.size > 0.8 * readable[0].detection.size:
+        measurement["problem"] = "it shows several faces of one size, and the labels could mean any"
+    else:
+        measurement["box_xyxy"], measurement["landmarks"] = faces[0].detection.box_xyxy, faces[0].landmarks
+    return measurement
+
+
+def share_inside_box(measurement: Array, box: list[float] | None) -> float:
+    """The thesis's confidence (equation 3.1): the share of the landmarks inside the face's box."""
+    corners = np.reshape(measurement["box_xyxy"] if box is None else box, (2, 2))
+    if corners.max() <= 1.5:  # FDF gives some boxes as shares of the image
+        corners = corners * measurement["size_wh"]
+    return float(
+        ((measurement["landmarks"] >= corners[0]) & (measurement["landmarks"] <= corners[1])).all(1).mean()
+    )

@@ -1,0 +1,171 @@
+"""Data sets in the workspace: importing, opening, and deleting with all that came from them."""
+
+import io
+import shutil
+from dataclasses import asdict, replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from filelock import FileLock
+
+from core.datasets import archive
+from core.datasets.dataset import Dataset, Options, Progress, quietly, read_dataset
+from core.datasets.entries import Entry
+from core.datasets.measure import LandmarkCache
+from core.errors import MienError
+from core.files import replacing, write_atomically
+from core.models import ASSETS
+from core.shelves import DATASETS, DERIVED, Shelf
+from core.workspace import workspace
+
+DEMO = "Demo (synthetic)"
+
+
+def dataset_names() -> list[str]:
+    return [*DATASETS.names(), DEMO]
+
+
+def import_dataset(
+    source: Path | BinaryIO, name: str, options: Options, progress: Progress = quietly
+) -> Dataset:
+    """The photos are copied, so the set stays whole when its folder moves."""
+    name = name.strip()
+    if name.casefold() in (DEMO.casefold(), "demo"):
+        raise MienError(f"The name {name!r} belongs to the built-in demo cohort. Choose another.")
+    DATASETS.check_free(name)
+    with archive.opened(source) as folder:
+        dataset = read_dataset(folder, name, options, progress)
+        with _lock(), DATASETS.making(name) as place:
+            for entry in dataset.photos:
+                with replacing(place / "photos" / entry.digest) as scratch:
+                    shutil.copyfile(dataset.path(entry), scratch)
+            _save(dataset)
+    return load_dataset(name)
+
+
+def load_dataset(name: str) -> Dataset:
+    if name.casefold() in (DEMO.casefold(), "demo"):
+        return _demo()
+    return _load(name, DATASETS.version(name))
+
+
+def find_dataset(reference: str, options: Options, progress: Progress = quietly) -> Dataset:
+    """An imported set by its name, or any other straight from its folder, zip or manifest."""
+    known = reference.casefold() in {"demo", *map(str.casefold, dataset_names())}
+    if known and not Path(reference).exists():
+        if options != Options():
+            raise MienError("An imported set keeps the options of its import. Give its folder to use others.")
+        return load_dataset(reference)
+    if not Path(reference).exists():
+        raise MienError(
+            f"{reference} is neither a path nor a data set. There are: {', '.join(dataset_names())}."
+        )
+    with archive.opened(Path(reference)) as folder:
+        return read_dataset(folder, default_name(Path(reference)), options, progress)
+
+
+def default_name(source: Path) -> str:
+    source = source.resolve()
+    return (
+        source.name
+        if source.is_dir()
+        else source.stem
+        if source.suffix.lower() == ".zip"
+        else source.parent.name
+    )
+
+
+def derived_from(name: str) -> list[tuple[Shelf, str]]:
+    return [
+        (shelf, item)
+        for shelf in DERIVED
+        for item in shelf.names()
+        if name.casefold() in map(str.casefold, shelf.read(item).get("datasets", []))
+    ]
+
+
+def deletion_notice(name: str, person: str | None) -> str:
+    entries = DATASETS.read(name)["entries"]
+    if person is not None and all(entry["person"] != person for entry in entries):
+        raise MienError(f"The data set {name!r} has no person {person!r}.")
+    whose = f"the data set '{name}'" if person is None else f"the person '{person}' in '{name}'"
+    also = "".join(f", the {shelf.noun} '{item}'" for shelf, item in derived_from(name))
+    return f"This deletes the photos and landmarks of {whose} from the workspace{also}. Your own files stay."
+
+
+def delete_dataset(name: str) -> None:
+    with _lock():
+        _forget(name, [Entry(**entry) for entry in DATASETS.read(name)["entries"]])
+        DATASETS.delete(name)
+
+
+def withdraw_person(name: str, person: str) -> None:
+    """Delete one person's photos and landmarks, and every result that they had a part in."""
+    with _lock():
+        dataset = _load(name, DATASETS.version(name))
+        theirs = [entry for entry in dataset.entries if entry.person == person]
+        if not theirs:
+            raise MienError(f"The data set {name!r} has no person {person!r}.")
+        if set(dataset.people) == {person}:
+            raise MienError(f"{person!r} is the last person in {name!r}. Delete the data set.")
+        _forget(name, theirs)
+        others = [_without_mention(e, theirs) for e in dataset.entries if e.person != person]
+        rest = replace(dataset, entries=others, measurements=dataset.measurements[dataset.people != person])
+        # The list of photos goes last, so a withdrawal that is cut short shows and can be repeated.
+        for digest in {entry.digest for entry in theirs if not entry.dropped} - {
+            e.digest for e in rest.photos
+        }:
+            (dataset.root / digest).unlink(missing_ok=True)
+        _save(rest)
+
+
+def _without_mention(entry: Entry, gone: list[Entry]) -> Entry:
+    mentioned = next((other.file for other in gone if entry.dropped.endswith(f" {other.file}")), None)
+    return (
+        replace(entry, dropped=entry.dropped.replace(mentioned, "a withdrawn photo")) if mentioned else entry
+    )
+
+
+def _forget(name: str, entries: list[Entry]) -> None:
+    for shelf, item in derived_from(name):
+        shelf.delete(item)
+    LandmarkCache().forget(entry.digest for entry in entries)
+
+
+def _save(dataset: Dataset) -> None:
+    np.save(content := io.BytesIO(), dataset.measurements)
+    write_atomically(DATASETS.folder(dataset.name) / "landmarks.npy", content.getvalue())
+    entries = [vars(entry) for entry in dataset.entries]
+    DATASETS.write(
+        dataset.name, {"layout": dataset.layout, "options": asdict(dataset.options), "entries": entries}
+    )
+
+
+@lru_cache(maxsize=4)
+def _load(name: str, version: object) -> Dataset:
+    stored, folder = DATASETS.read(name), DATASETS.folder(name)
+    try:
+        measurements = np.load(folder / "landmarks.npy")
+    except (OSError, ValueError, EOFError):
+        raise MienError(
+            f"The landmarks of {name!r} are damaged. Delete the set and import it again."
+        ) from None
+    row = {digest.decode(): index for index, digest in enumerate(measurements["digest"])}
+    entries = [Entry(**entry) for entry in stored["entries"]]
+    entries = [e if e.dropped or e.digest in row else replace(e, dropped="partly withdrawn") for e in entries]
+    measurements = measurements[[row[entry.digest] for entry in entries if not entry.dropped]]
+    options = Options(**stored["options"])
+    return Dataset(
+        stored["name"], stored["layout"], entries, measurements, folder / "photos", True, options=options
+    )
+
+
+@cache
+def _demo() -> Dataset:
+    return replace(read_dataset(ASSETS / "demo", DEMO, Options()), synthetic=True)
+
+
+def _lock() -> FileLock:
+    return FileLock(workspace("locks") / "datasets")
