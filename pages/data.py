@@ -1,0 +1,130 @@
+from pathlib import Path
+
+import streamlit as st
+
+from core.datasets import sources, store, views
+from core.datasets.dataset import CONFLICT, DUPLICATE, Dataset, Options
+from core.errors import MienError
+from core.media.previews import jpeg
+from pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain, with_progress
+
+
+def opened(dataset: Dataset) -> None:
+    st.session_state["chosen data"] = dataset.name
+    st.rerun()
+
+
+def import_form() -> None:
+    with st.form("import", border=False):
+        typed = (
+            st.text_input("Folder, zip or manifest on this computer", placeholder="~/faces/jaffe")
+            .strip()
+            .strip("\"'")
+        )
+        upload = st.file_uploader("Or upload a zip", type="zip")
+        name = st.text_input("Name", placeholder="By default, the folder's or the zip's")
+        all_views = st.checkbox("Use the side views of London and KDEF too")
+        keep_duplicates = st.checkbox("Keep copies of one picture, as the thesis does")
+        filtered = st.checkbox(
+            "Keep only faces with 95% of their landmarks in the face's box (always on for FDF)"
+        )
+        if st.form_submit_button("Import", type="primary"):
+            if bool(typed) == bool(upload):
+                raise MienError("Give either a path or a zip.")
+            path = Path(upload.name if upload else typed).expanduser()
+            options = Options(all_views, keep_duplicates, 0.95 if filtered else None)
+            opened(
+                store.import_dataset(upload or path, name or store.default_name(path), options, with_progress)
+            )
+    st.caption(
+        "Mien knows Yale, JAFFE, KDEF, CK+, London, FairFace and FDF by their layout. Any other set needs "
+        "`person/emotion/` folders, or a CSV or xlsx manifest with the columns `file`, `person` and `emotion`."
+    )
+
+
+def other_sources() -> None:
+    st.write(f"**London** is open: 102 people, neutral and smiling. {sources.LONDON_CREDIT}.")
+    if st.button("Download London", help="This contacts github.com."):
+        with st.spinner("Fetching the London set"):
+            opened(sources.download_london(with_progress))
+    st.write(
+        "Request these from their makers: "
+        + ", ".join(f"[{n}]({url})" for n, url in sources.GATED.items())
+        + "."
+    )
+
+
+def show_samples(dataset: Dataset) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Other faces"):
+            st.session_state.sample_seed = st.session_state.get("sample_seed", 0) + 1
+        augmented = st.toggle("Augment as the thesis does: rotation, flip, noise")
+    shown = views.samples(dataset, 6, st.session_state.get("sample_seed", 0), augmented)
+    for column, (index, image) in zip(st.columns(6), shown, strict=False):
+        entry = dataset.photos[index]
+        column.image(
+            jpeg(image), plain(f"{entry.person} {entry.emotion}"), width="stretch", output_format="JPEG"
+        )
+
+
+def show_tables(dataset: Dataset) -> None:
+    dropped = views.dropped(dataset)
+    tables = {
+        "Duplicates": dropped[dropped.reason.astype(str).str.startswith(DUPLICATE)],
+        "Conflicting labels": dropped[dropped.reason.astype(str).str.startswith(CONFLICT)],
+        "All dropped photos": dropped,
+    }
+    first, *others = st.tabs(
+        ["People and emotions", *(f"{title} ({len(t):,})" for title, t in tables.items())]
+    )
+    with first:
+        grid = views.grid(dataset)
+        st.dataframe(grid)
+        download_table("Download as CSV", grid.reset_index(), "people.csv")
+    for tab, (title, table) in zip(others, tables.items(), strict=True):
+        with tab:
+            if table.empty:
+                st.write("None.")
+            else:
+                st.dataframe(table, hide_index=True)
+                download_table("Download as CSV", table, f"{title.lower()}.csv")
+
+
+def deletion_form(dataset: Dataset) -> None:
+    people = sorted({entry.person for entry in dataset.entries} - {""})
+    person = st.selectbox(
+        "Whom", [None, *people], format_func=lambda p: "The whole data set" if p is None else p
+    )
+    st.write(plain(store.deletion_notice(dataset.name, person)))
+    sure = st.checkbox("I understand that this can't be undone", key=f"sure {dataset.name} {person}")
+    if st.button("Delete", disabled=not sure):
+        store.delete_dataset(dataset.name) if person is None else store.withdraw_person(dataset.name, person)
+        del st.session_state[f"sure {dataset.name} {person}"]
+        st.rerun()
+
+
+heading(
+    "Data sets",
+    "Bring faces that are labelled with person and emotion. Mien finds their landmarks once and shows what it kept.",
+)
+with errors_shown():
+    names = store.dataset_names()
+    with st.expander("Add a data set", expanded=len(names) == 1):
+        own, other = st.columns([3, 2], gap="large")
+        with own:
+            import_form()
+        with other:
+            other_sources()
+    with st.spinner("Opening"):
+        dataset = store.load_dataset(choice("Data set", names, "data"))
+    st.write(f"{dataset.summary()}. Layout: {dataset.layout}.")
+    if dataset.synthetic:
+        st.info(
+            "These people are synthetic: Mien's generator invented them. They show how the pages work, and prove nothing."
+        )
+    show_samples(dataset)
+    show_tables(dataset)
+    if dataset.stored:
+        with st.expander("Delete this set, or a person who withdraws consent"):
+            deletion_form(dataset)
+    next_step("scores", "see what each landmark carries")

@@ -1,0 +1,37 @@
+"""Choosing which set's landmarks to look at."""
+
+import streamlit as st
+
+from core.analysis.results import Analysis, analysis_names, analysis_of
+from core.choices import Frame
+from pages.parts.common import choice
+
+_FRAMES = {
+    Frame.ALIGNED: "Aligned on eyes and nose",
+    Frame.BOX: "Within the face's box",
+    Frame.IMAGE: "Within the whole photo",
+}
+
+
+def chosen_analyses() -> tuple[dict[str, Analysis], Frame]:
+    """One set, or two to compare."""
+    first, second, third = st.columns(3)
+    with first:
+        name = choice("Data set", analysis_names(), "data")
+    with second:
+        other = choice(
+            "Compare with",
+            ["", *(n for n in analysis_names() if n != name)],
+            "versus",
+            lambda n: n or "Nothing",
+        )
+    with third:
+        frame = choice(
+            "Positions",
+            list(Frame),
+            "frame",
+            _FRAMES.__getitem__,
+            "Within the whole photo, where a person sat counts as identity.",
+        )
+    with st.spinner("Scoring"):
+        return {n: analysis_of(n, frame) for n in (name, other) if n}, frame

@@ -1,0 +1,33 @@
+import streamlit as st
+
+from core.analysis.tables import score_table, with_positions
+from pages.parts.analysis_choice import chosen_analyses
+from pages.parts.common import download_table, errors_shown, heading, next_step, plain
+from pages.parts.landmark_charts import linked_scores
+
+heading("Landmark scores", "Which points of a face move with the emotion, and which tell people apart?")
+with errors_shown():
+    analyses, frame = chosen_analyses()
+    for column, (name, analysis) in zip(
+        st.columns(len(analyses), gap="medium"), analyses.items(), strict=True
+    ):
+        with column:
+            table = score_table(analysis)
+            by_region = table.groupby("region")[["emotion", "identity"]].mean().idxmax()
+            st.subheader(plain(name), anchor=False)
+            st.caption(f"{analysis.description}.")
+            st.write(
+                f"On average, emotion shows most in the **{by_region.emotion}** and identity in the **{by_region.identity}**."
+            )
+            st.vega_lite_chart(
+                with_positions(table),
+                linked_scores(760 if len(analyses) == 1 else 480),
+                width="content",
+                key=name,
+            )
+            download_table(f"Download {plain(name)} as CSV", table, f"landmark-scores-{frame}.csv")
+    st.caption(
+        "A Fisher score is how far a position differs between classes, over how far it differs within one (Ramesh "
+        "2021, equations 2.1 and 2.2). A landmark's score is the sum of its x and y parts. Point at a bar or a dot to see both."
+    )
+    next_step("ranking", "rank the landmarks and choose how many to keep")
