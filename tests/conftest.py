@@ -1,0 +1,70 @@
+import os
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import cli
+from core.anonymize.settings import Key, Settings
+from core.anonymizers.methods import make_anonymizer
+from core.models import ASSETS
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("MIEN_HOME", str(folder))
+    monkeypatch.delenv("MIEN_KEY", raising=False)
+    return folder
+
+
+@pytest.fixture
+def face():
+    """One invented person."""
+    return np.array(Image.open(ASSETS / "demo/invented-01/happy/1.jpg"))
+
+
+@pytest.fixture
+def group():
+    """Six invented people."""
+    return np.array(Image.open(ASSETS / "sample.jpg"))
+
+
+@pytest.fixture
+def settings():
+    return Settings(make_anonymizer(), key=Key(b"test", given=True))
+
+
+@pytest.fixture
+def mien(capsys, monkeypatch):
+    """Run the command in this process. Gives its exit status and all that it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["mien", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real():
+    """A folder with `data/` (london, yale, fairface, photos) and `models/mobilefacenet.onnx`."""
+    if not os.environ.get("MIEN_TEST_DATA"):
+        pytest.skip("MIEN_TEST_DATA is not set")
+    return Path(os.environ["MIEN_TEST_DATA"])
+
+
+@pytest.fixture
+def served(tmp_path_factory):
+    """A folder, and the address on loopback that serves it."""
+    folder = tmp_path_factory.mktemp("served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

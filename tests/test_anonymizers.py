@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from core.anonymize.image import Action, Edits, anonymize_image
+from core.anonymize.settings import Key, Settings
+from core.anonymizers import generative
+from core.anonymizers.methods import make_anonymizer
+from core.choices import Cover, Method
+from core.faces import geometry, recognizer
+from core.faces.landmarks import find_faces
+from core.synthesis.canvas import GROUND
+from core.synthesis.mesh import CROP
+from core.synthesis.stand_ins import draw_stand_in
+
+
+def anonymized(image, settings, edits=None):
+    return anonymize_image(image, find_faces(image), settings, edits)
+
+
+def reading_of(anonymizer, image):
+    landmarks = find_faces(image)[0].landmarks
+    to_crop = geometry.similarity(landmarks, anonymizer.painter.model.template)
+    crop = geometry.crop(image, to_crop, CROP)
+    return crop, anonymizer.read(crop, geometry.transform(to_crop, landmarks))
+
+
+def test_the_generator_is_blind_to_what_lies_inside_the_mask(face, monkeypatch):
+    anonymizer, rng, masks = make_anonymizer(), np.random.default_rng(0), []
+    feathered = generative._feathered
+    monkeypatch.setattr(generative, "_feathered", lambda mask: masks.append(mask) or feathered(mask))
+    crop, real = reading_of(anonymizer, face)
+    stand_in = draw_stand_in(anonymizer.painter.model, rng)
+    expected, _, _ = anonymizer.draw(real, stand_in, crop)
+    inside, noise = masks[0][..., None] > 0, rng.integers(0, 256, crop.shape, np.uint8)
+    assert inside[tuple(np.rint(real.shape[17:]).astype(int).T[::-1])].all()
+
+    for other in (noise, np.zeros_like(crop)):
+        assert np.array_equal(anonymizer.draw(real, stand_in, np.where(inside, other, crop))[0], expected)
+    assert not np.array_equal(anonymizer.draw(real, stand_in, np.where(inside, crop, noise))[0], expected)
+
+
+def test_neither_face_nor_mask_follows_the_persons_landmarks(face):
+    anonymizer = make_anonymizer()
+    crop, real = reading_of(anonymizer, face)
+    stand_in = draw_stand_in(anonymizer.painter.model, np.random.default_rng(0))
+    other = replace(real, shape=real.shape * 0.8, embedding=-real.embedding, identity=-real.identity)
+    for a, b in zip(
+        anonymizer.draw(real, stand_in, crop), anonymizer.draw(other, stand_in, crop), strict=True
+    ):
+        assert np.array_equal(a, b)
+
+
+def test_every_face_becomes_a_stranger_with_the_same_mouth(group, settings):
+    result = anonymized(group, settings)
+    assert [face.action for face in result.faces] == [Action.REDRAWN] * 6
+    assert np.array_equal(result.rgb[~result.covered], group[~result.covered])
+    after, mouths = find_faces(result.rgb), []
+    for old in (face.landmarks for face in find_faces(group)):
+        new = min((face.landmarks for face in after), key=lambda points: np.abs(points - old).sum())
+        assert np.linalg.norm(recognizer.embed(group, old) - recognizer.embed(result.rgb, new)) > 0.55
+        mouths.append([points[66, 1] - points[62, 1] for points in (old, new)])
+    assert np.corrcoef(np.transpose(mouths))[0, 1] > 0.8
+
+
+def test_the_key_decides_the_stand_in(face, settings):
+    first = anonymized(face, settings).rgb
+    assert np.array_equal(anonymized(face, settings).rgb, first)
+    assert not np.array_equal(anonymized(face, replace(settings, key=Key())).rgb, first)
+    assert "test" not in repr(settings.key)
+
+
+@pytest.mark.parametrize("method", [Method.GREY, Method.BLUR, Method.PIXELATE])
+def test_controls_change_the_face_alone(face, method):
+    result = anonymized(face, Settings(make_anonymizer(method)))
+    x, y = find_faces(face)[0].landmarks[36:].astype(int).T
+    assert result.faces[0].action is Action.OBSCURED and result.covered[y, x].all()
+    assert np.abs(result.rgb[y, x].astype(int) - face[y, x]).mean() > 8
+    assert np.array_equal(result.rgb[-40:], face[-40:])
+
+
+@pytest.mark.parametrize("method", [Method.DEFAULT, Method.BLUR])
+def test_a_tiny_face_is_filled_and_never_blurred(face, method):
+    tiny = cv2.resize(face, None, fx=0.1, fy=0.1, interpolation=cv2.INTER_AREA)
+    result = anonymized(np.pad(tiny, ((40, 40), (40, 40), (0, 0)), "edge"), Settings(make_anonymizer(method)))
+    [outcome] = result.faces
+    left, top, right, bottom = outcome.box
+    assert outcome.action is Action.FILLED and "smaller" in outcome.why
+    assert (result.rgb[top:bottom, left:right] == GROUND).all()
+
+
+def test_a_face_is_filled_when_no_stand_in_is_a_stranger(face, settings, monkeypatch):
+    monkeypatch.setattr(generative, "STRANGER_DISTANCE", 9)
+    assert anonymized(face, settings).faces[0].action is Action.FILLED
+
+
+def test_a_portrait_is_an_oval_on_a_plain_ground(group, settings):
+    portraits = anonymized(group, replace(settings, cover=Cover.PORTRAIT)).portraits
+    assert len(portraits) == 6
+    for portrait in portraits:
+        assert (portrait[[0, -1], :20] == GROUND).all() and len(find_faces(portrait)) == 1
+
+
+def test_a_grey_photo_stays_grey(face, settings):
+    result = anonymized(np.repeat(face[..., 1:2], 3, axis=2), settings)
+    assert result.faces[0].action is Action.REDRAWN and np.ptp(result.rgb, axis=2).max() == 0
+
+
+def test_edits_touch_only_what_they_name(group, settings):
+    plain = anonymized(group, settings)
+    edited = anonymized(group, settings, Edits({1: 1}, {0}, [(0, 0, 20, 30)]))
+
+    def area(image, index):
+        left, top, right, bottom = plain.faces[index].box
+        return image[top:bottom, left:right]
+
+    assert np.array_equal(area(edited.rgb, 0), area(group, 0))
+    assert not np.array_equal(area(edited.rgb, 1), area(plain.rgb, 1))
+    assert np.array_equal(area(edited.rgb, 2), area(plain.rgb, 2))
+    assert (edited.rgb[:30, :20] == GROUND).all()

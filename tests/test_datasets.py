@@ -1,0 +1,173 @@
+import io
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core.analysis.landmark_sets import LandmarkSet, landmark_set_names, save_landmark_set
+from core.datasets import measure, sources, store
+from core.datasets.augment import augment
+from core.datasets.dataset import Options
+from core.datasets.listing import list_photos
+from core.errors import MienError
+from core.faces.landmarks import find_faces
+from core.models import ASSETS
+
+LAYOUTS = {
+    "Yale": {"subject01.normal": ("subject01", "neutral"), "subject02.Surprised.gif": ("subject02", "surprised"), "subject01.wink": None},
+    "JAFFE": {"jaffe/NA.HA1.39.tiff": ("NA", "happy"), "jaffe/KA.FE2.40.tiff": ("KA", "fearful")},
+    "KDEF": {"AF01/AF01AFS.JPG": ("F01", "fearful"), "BM01/BM01NES.JPG": ("M01", "neutral"), "AF01/AF01ANFL.JPG": None},
+    "CK+": {"cohn-kanade-images/S005/001/S005_001_00000011.png": ("S005", "disgusted"), "cohn-kanade-images/S005/001/S005_001_00000010.png": None},
+    "London": {"smiling_front/001_08.jpg": ("001", "happy"), "neutral_left_profile/001_01.jpg": None},
+    "FairFace": {"val/2.jpg": ("val/2.jpg", "")},
+    "FDF": {"images/128/0.png": ("images/128/0.png", "")},
+    "folders": {"set/007/Happiness/1.jpg": ("007", "happy"), "set/NA/pain/1.jpg": ("NA", "pain"), "loose.jpg": None},
+}  # fmt: skip
+LABEL_FILES = {
+    "CK+": {"Emotion/S005/001/S005_001_00000011_emotion.txt": "   3.0000000e+00\n"},
+    "FairFace": {"fairface_label_val.csv": "file,age,gender,race\nval/2.jpg,50-59,Female,East Asian\n"},
+    "FDF": {"fdf_metainfo.json": json.dumps({"0": {"bounding_box": [0, 0, 1, 1]}})},
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for person in ("invented-01", "invented-02", "invented-03"):
+        for emotion in ("happy", "sad"):
+            shutil.copytree(ASSETS / "demo" / person / emotion, tmp_path / "set" / person / emotion)
+    return tmp_path / "set"
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts_are_recognised(tmp_path, layout):
+    for name, text in (
+        dict.fromkeys([*LAYOUTS[layout], "README.txt", "._x.jpg"], "") | LABEL_FILES.get(layout, {})
+    ).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    _, found, entries = list_photos(tmp_path)
+    assert found == layout
+    assert {e.file: None if e.dropped else (e.person, e.emotion) for e in entries} == LAYOUTS[layout]
+
+
+def test_an_unknown_layout_says_what_is_known(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    with pytest.raises(MienError, match="person/emotion/ folders"):
+        list_photos(tmp_path)
+
+
+def test_every_dropped_photo_has_its_reason(folder, group):
+    one, two = folder / "invented-01", folder / "invented-02"
+    Image.open(one / "happy/1.jpg").save(one / "happy/copy.png")
+    shutil.copy(two / "happy/1.jpg", two / "sad/wrong.jpg")
+    Image.new("RGB", (99, 99)).save(one / "sad/wall.jpg")
+    Image.fromarray(group).save(one / "sad/group.jpg")
+    (one / "sad/broken.jpg").write_bytes(b"no")
+    dataset = store.import_dataset(folder, "set", Options())
+    reasons = {e.file.removeprefix("invented-"): e.dropped for e in dataset.entries if e.dropped}
+    expected = {"01/happy/copy.png": "duplicate of", "02/happy/1.jpg": "conflicting", "02/sad/wrong.jpg": "conflicting",
+        "01/sad/wall.jpg": "no face", "01/sad/group.jpg": "several faces", "01/sad/broken.jpg": "not an image"}  # fmt: skip
+    assert reasons.keys() == expected.keys() and all(word in reasons[file] for file, word in expected.items())
+    assert len(dataset.photos) == len(dataset.measurements) == 11
+
+
+def test_an_import_outlives_its_folder_and_is_measured_once(folder, monkeypatch):
+    first = store.import_dataset(folder, "../Ünï", Options())
+    monkeypatch.setattr(measure, "find_faces", None)
+    second = store.import_dataset(folder, "again", Options())
+    with pytest.raises(MienError, match="already"):
+        store.import_dataset(folder, "AGAIN", Options())
+    shutil.rmtree(folder)
+    assert np.array_equal(first.measurements, second.measurements)
+    assert store.load_dataset("../ünï").image(0).shape == (352, 288, 3)
+
+
+def test_a_zip_from_a_mac_imports(folder, home):
+    members = {f"set/{p.relative_to(folder)}": p.read_bytes() for p in folder.rglob("*.jpg")}
+    members |= {"__MACOSX/set/invented-01/happy/._1.jpg": b"x", "set/.DS_Store": b"x"}
+    assert len(store.import_dataset(zipped(members), "mac", Options()).entries) == 12
+    assert not any((home / "unpacking").iterdir())
+
+
+@pytest.mark.parametrize(
+    "name, size, message",
+    [
+        ("../a.jpg", 1, "outside"),
+        ("/a.jpg", 1, "outside"),
+        ("a\\..\\..\\b", 1, "outside"),
+        ("a.jpg", 2**28, "limits"),
+    ],
+)
+def test_a_hostile_zip_is_refused(name, size, message):
+    with pytest.raises(MienError, match=message):
+        store.import_dataset(zipped({name: bytes(size)}), "zip", Options())
+    assert store.dataset_names() == [store.DEMO]
+
+
+def test_london_downloads(served, folder, monkeypatch):
+    monkeypatch.setattr(sources, "LONDON_URL", f"{served[1]}/london.zip")
+    with pytest.raises(MienError, match="could not be fetched"):
+        sources.download_london()
+    names = [
+        "neutral_front/001_03.jpg",
+        "smiling_front/001_08.jpg",
+        "smiling_front/._001_08.jpg",
+        "composite/f.jpg",
+    ]
+    members = {
+        f"repo/inst/{name}": path.read_bytes()
+        for name, path in zip(names, folder.rglob("*.jpg"), strict=False)
+    }
+    (served[0] / "london.zip").write_bytes(zipped(members).getvalue())
+    assert [(e.person, e.emotion) for e in sources.download_london().entries] == [
+        ("001", "neutral"),
+        ("001", "happy"),
+    ]
+
+
+def test_a_withdrawn_person_leaves_no_trace(folder, home, mien):
+    before = store.import_dataset(folder, "set", Options())
+    save_landmark_set("derived", LandmarkSet([1], datasets=["set"]))
+    save_landmark_set("unrelated", LandmarkSet([1]))
+    status, printed = mien("data", "delete", "set", "--person", "invented-02", "--yes")
+    assert status == 0 and "'derived'" in printed and landmark_set_names()[:2] == ["unrelated", "all"]
+
+    theirs = before.people == "invented-02"
+    assert np.array_equal(store.load_dataset("set").measurements, before.measurements[~theirs])
+    traces = [b"invented-02", *(path.read_bytes() for path in (folder / "invented-02").rglob("*.jpg"))]
+    traces += [m[part].tobytes() for m in before.measurements[theirs] for part in ("landmarks", "digest")]
+    everything = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert not any(trace in everything for trace in traces)
+
+    assert mien("data", "delete", "set", "--yes")[0] == 0
+    assert not any((home / "datasets").iterdir()) and not any((home / "landmark-cache").iterdir())
+    assert len(list(folder.rglob("*.jpg"))) == 12
+
+
+def test_fdf_is_filtered_by_the_thesis_confidence(tmp_path):
+    (tmp_path / "train/images").mkdir(parents=True)
+    for i in range(3):
+        Image.open(ASSETS / f"demo/invented-0{i + 1}/happy/1.jpg").save(tmp_path / f"train/images/{i}.png")
+    np.save(tmp_path / "train/bounding_box.npy", [[0.1, 0.1, 0.9, 0.9], [30, 30, 260, 300], [0, 0, 144, 352]])
+    dataset = store.import_dataset(tmp_path, "fdf", Options())
+    assert ["lie in the face's box" in entry.dropped for entry in dataset.entries] == [False, False, True]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_augmented_landmarks_stay_on_their_features(face, seed):
+    image, landmarks = augment(face, find_faces(face)[0].landmarks, np.random.default_rng(seed))
+    assert not np.array_equal(image, face) and np.abs(landmarks - find_faces(image)[0].landmarks).mean() < 2.5
+
+
+def test_the_demo_cohort_is_whole_and_says_it_is_synthetic():
+    assert store.load_dataset("demo").summary() == "96 synthetic photos of 12 people in 4 emotions; 0 dropped"

@@ -1,0 +1,93 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from core.datasets.manifest import read_manifest
+from core.errors import MienError
+
+FILES = ["img/a.jpg", "img/Zoë.png", "other/c.jpg", "img/c.jpg"]
+CLEAN = "file,person,emotion\nimg/a.jpg,NA,happy\nimg/Zoë.png,007,sad\n"
+EXPECTED = [("img/a.jpg", "NA", "happy", ""), ("img/Zoë.png", "007", "sad", "")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="m.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [(e.file, e.person, e.emotion, e.dropped) for e in read_manifest(tmp_path / name, FILES)]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r").encode("utf-8-sig"),
+        "sep=;\nStudy 4, wave 2;;\n\n" + CLEAN.replace(",", ";") + ";;\n\nExported on Monday\n",
+        "Expression, Subject ID ,File Name\nHA, NA ,IMG\\A.JPG\nSadness,007,./img/Zoe\u0308.png\n",
+        'file,person,emotion\nC:\\study\\img\\a.jpg,NA,Happiness\nZoë,="007",SA\n',
+        CLEAN + CLEAN,
+    ],
+)
+def test_a_manifest_as_people_save_it_reads_like_a_clean_one(read, content):
+    assert read(content) == EXPECTED
+
+
+def test_a_workbook_reads_as_it_shows(read):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Title"],
+        [],
+        ["File", "Person", "Emotion"],
+        ["a.jpg", "NA", "happy"],
+        ["Zoë.png", 7, "sad"],
+        ["img/c.jpg", None, "sad"],
+    ):
+        book.active.append(row)
+    book.active["B5"].number_format = "000"
+    book.active.merge_cells("B5:B6")
+    book.create_sheet("Notes").append(["nothing here"])
+    book.save(content := io.BytesIO())
+    assert read(content.getvalue(), "m.xlsx") == [*EXPECTED, ("img/c.jpg", "007", "sad", "")]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("", "no header row"),
+        ("file,person,emotion\n", "no rows"),
+        (CLEAN + "c.jpg,NA,sad\n", "row 4: 'c.jpg' could be other/c.jpg or img/c.jpg"),
+        (CLEAN + "img/c.jpg,7,sad\n", "row 4: is the person '7' the same as '007' in row 3"),
+        (CLEAN + "img/a.jpg,NA,sad\n", "row 4: img/a.jpg has other labels in row 2"),
+        (CLEAN + "img/c.jpg,Doe, Jane,sad\n", "row 4: it has more cells"),
+        (CLEAN.replace(",NA", ',"NA'), "row 2: .* quote"),
+        ("file,subject,participant,emotion\n", "'subject' and 'participant' could each be the person"),
+    ],
+)
+def test_an_ambiguous_manifest_names_the_cause(read, content, message):
+    with pytest.raises(MienError, match=message):
+        read(content)
+
+
+def test_missing_files_and_labels_drop_only_their_rows(read):
+    *good, gone, outside, unlabelled = read(CLEAN + "x.jpg,A,sad\n../../secret.jpg,A,sad\nimg/c.jpg,A,\n")
+    assert good == EXPECTED and gone[3] == outside[3] == "the file is missing"
+    assert unlabelled[3] == "row 6 gives no emotion"
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.text("aZ07é患 ,;'\"-|", min_size=1).filter(lambda name: name == name.strip()), st.sampled_from(",;\t")
+)
+def test_any_name_of_a_person_stays_as_written(read, person, separator):
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(
+        [["file", "person", "emotion"], ["a.jpg", person, "sad"]]
+    )
+    assert read(text.getvalue())[0][1] == person

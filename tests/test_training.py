@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import torch
+
+from core.anonymizers.methods import DEFAULT_MODEL
+from core.errors import MienError
+from core.models import ASSETS
+from core.runtime import session
+from core.synthesis.face_model import FaceModel
+from train.batches import Batches
+from train.compact import CompactTrainee
+from train.corpus import align, find_training_faces
+from train.devices import image_tensor
+from train.export import as_onnx
+from train.loop import train
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def batches():
+    model = FaceModel.load(DEFAULT_MODEL / "faces.npz")
+    return Batches(
+        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.template), model
+    )
+
+
+def trainee(images):
+    torch.manual_seed(0)
+    return CompactTrainee((8, 16, 16), CPU, images)
+
+
+def test_a_resumed_run_ends_like_an_unbroken_one(batches, tmp_path):
+    whole, resumed = trainee(8), trainee(8)
+    list(train(whole, batches, tmp_path / "whole", 8, 2))
+    list(train(trainee(8), batches, tmp_path / "broken", 4, 2))
+    assert [seen for seen, _ in train(resumed, batches, tmp_path / "broken", 8, 2)] == [6, 8]
+    torch.testing.assert_close(resumed.networks.state_dict(), whole.networks.state_dict())
+    assert not torch.equal(whole.average.stem.weight, trainee(8).average.stem.weight)
+
+
+def test_a_diverged_run_says_so(batches, tmp_path):
+    broken = trainee(8)
+    broken.networks["generator"].head.bias.data.fill_(torch.nan)
+    with pytest.raises(MienError, match="diverged"):
+        list(train(broken, batches, tmp_path / "run", 8, 2))
+
+
+def test_the_exported_generator_draws_what_torch_does(batches):
+    generator, batch = trainee(8).average, batches.draw(1, np.random.default_rng(0))
+    generator.head.weight.mul_(10)
+    exported = as_onnx(generator)
+    expected = generator(image_tensor(batch.canvases, CPU), torch.from_numpy(batch.styles))[0].permute(
+        1, 2, 0
+    )
+    [drawn] = session(exported).run(None, {"canvas": batch.canvases[0], "style": batch.styles[0]})
+    assert np.abs(drawn - (expected.numpy() * 127.5 + 127.5).clip(0, 255)).max() < 1.5
+    assert b".py" not in exported
