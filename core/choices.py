@@ -22,3 +22,9 @@ class Frame(StrEnum):
     ALIGNED = "aligned"  # the eye corners and the nose
     BOX = "box"  # the detector's box
     IMAGE = "image"  # the whole photo, so that where a person sat counts as identity
+
+
+class Preset(StrEnum):
+    COMPACT = "compact"  # the default model's generator
+    THESIS = "thesis"  # DeepPrivacy's GAN, which needs a GPU
+    THESIS_NARROW = "thesis-narrow"  # a sixteenth as wide, up to 64 px

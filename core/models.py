@@ -10,6 +10,7 @@ from core.errors import MienError
 from core.files import digest_of, write_atomically
 
 ASSETS = Path(__file__).parent.parent / "assets"
+DEFAULT_MODEL = ASSETS / "model"
 _HUB = "https://huggingface.co/{}/resolve/main/{}"
 _DLIB = "https://github.com/davisking/dlib-models/raw/master/{}.bz2"
 
@@ -77,4 +78,14 @@ RESNET18 = Model(
     "resnet18.a1_in1k.safetensors",
     _HUB.format("timm/resnet18.a1_in1k", "model.safetensors"),
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)
+VGG16 = Model(
+    "vgg16.tv_in1k.safetensors",
+    _HUB.format("timm/vgg16.tv_in1k", "model.safetensors"),
+    "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+)
+SFACE = Model(
+    "face_recognition_sface_2021dec.onnx",
+    _HUB.format("opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx"),
+    "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
 )

@@ -99,5 +99,7 @@ def _name_in(file: Path, modified: int) -> str:
 
 DATASETS = Shelf("datasets", "data set")
 LANDMARK_SETS = Shelf("landmark-sets", "landmark set")
+RUNS = Shelf("runs", "run")
+STUDIES = Shelf("studies", "study")
 # An item on these shelves lists its sources under "datasets", and is deleted with any of them.
-DERIVED = (LANDMARK_SETS,)
+DERIVED = (LANDMARK_SETS, RUNS, STUDIES)

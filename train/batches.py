@@ -22,6 +22,7 @@ class Batch:
     styles: Array
     targets: Array  # (n, CROP, CROP, 3) uint8
     masks: Array  # (n, CROP, CROP, 1) uint8: 255 where the generator draws
+    shapes: Array  # (n, 68, 2): the photos' own landmarks
     from_chips: Array  # (n, 2, 3): from the recogniser's chip to the crop
 
 
@@ -42,19 +43,39 @@ class Batches:
         self._odds = odds / odds.sum()
 
     def draw(self, size: int, rng: np.random.Generator) -> Batch:
-        chosen = rng.choice(len(self._odds), size, p=self._odds)
+        return self.of(
+            rng.choice(len(self._odds), size, p=self._odds),
+            rng,
+            PORTRAIT_SHARE if self._landmark_weights is None else 0,
+        )
+
+    def of(self, chosen: Array, rng: np.random.Generator, portrait_share: float = 0) -> Batch:
         pinned = np.array([self._pinned(rng) for _ in chosen])
         codes = self._codes[chosen].copy()
-        shapes = [self._corpus.face(i)[1] for i in chosen]
+        true_shapes = np.array([self._corpus.face(i)[1] for i in chosen])
+        shapes = true_shapes.copy()
         for row in np.flatnonzero(pinned.any(1)):
             resting = self._model.shape(self._identities[chosen[row]], np.zeros(len(CODE)))
             shapes[row] = self._model.pinned(resting, shapes[row], pinned[row])
             codes[row] = self._model.code_of_shape(shapes[row])
         styles = style(self._identities[chosen], codes, self._lights[chosen])
-        rows = zip(chosen, self._model.texture(styles), shapes, pinned, codes, strict=True)
-        canvases, targets, masks, from_chips = zip(*(self._example(*row, rng) for row in rows), strict=True)
+        rows = zip(
+            chosen,
+            self._model.texture(styles),
+            shapes,
+            pinned,
+            codes,
+            rng.random(len(chosen)) < portrait_share,
+            strict=True,
+        )
+        canvases, targets, masks, from_chips = zip(*(self._example(rng, *row) for row in rows), strict=True)
         return Batch(
-            np.stack(canvases), styles, np.stack(targets), np.stack(masks)[..., None], np.stack(from_chips)
+            np.stack(canvases),
+            styles,
+            np.stack(targets),
+            np.stack(masks)[..., None],
+            true_shapes,
+            np.stack(from_chips),
         )
 
     def _pinned(self, rng: np.random.Generator) -> Array:
@@ -64,10 +85,17 @@ class Batches:
         return np.asarray(rng.permutation(68) < count, float)
 
     def _example(
-        self, index: int, texture: Array, shape: Array, pinned: Array, code: Array, rng: np.random.Generator
+        self,
+        rng: np.random.Generator,
+        index: int,
+        texture: Array,
+        shape: Array,
+        pinned: Array,
+        code: Array,
+        portrait: bool,
     ) -> tuple[Array, Array, Array, Array]:
         target, true_shape = self._corpus.face(index)
-        if rng.random() < PORTRAIT_SHARE:
+        if portrait:
             mask, opacity = np.full((CROP, CROP), 255, np.uint8), canvas.portrait_opacity(shape)
             target = cv2.blendLinear(target, np.full_like(target, canvas.GROUND), opacity, 1 - opacity)
         else:  # a stranger's outline too, so that the mask says little about the face

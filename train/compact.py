@@ -12,8 +12,12 @@ from core.synthesis.mesh import CROP
 from train.batches import Batch
 from train.critics import Discriminator, FaceFeatures, TextureFeatures
 from train.devices import image_tensor, mixed_precision
+from train.export import as_onnx
 from train.generator import Generator
+from train.loop import average_into
 
+WIDTHS = (32, 64, 96, 160, 224)
+FINE_TUNING_RATE = 0.3  # of the full learning rate
 PATCH = 96
 WEIGHTS = {"pixels": 3.0, "features": 1.0, "identity": 0.5, "adversary": 0.12}
 ADVERSARY_FROM = 0.1  # share of the run: until then the discriminator would win too easily
@@ -21,8 +25,11 @@ AVERAGE_HALF_LIFE = 0.015  # share of the run
 
 
 class CompactTrainee:
-    def __init__(self, widths: tuple[int, ...], device: torch.device, images: int) -> None:
-        self._device, self._images = device, images
+    def __init__(
+        self, widths: tuple[int, ...], device: torch.device, images: int, fine_tuning: bool = False
+    ) -> None:
+        self._device, self._images, self._fine_tuning = device, images, fine_tuning
+        self.settled_from = 0 if fine_tuning else int(ADVERSARY_FROM * images)
         self._generator = Generator(widths).to(device)
         self.average = copy.deepcopy(self._generator).requires_grad_(False)
         self._face, self._texture = (
@@ -48,7 +55,8 @@ class CompactTrainee:
     def step(self, batch: Batch, seen: int, rng: np.random.Generator) -> dict[str, float]:
         progress = seen / self._images
         for name, optimizer in self.optimizers.items():
-            warm_up, cool_down = (seen + 16) / 800, 0.03 + 1.5 * (1 - progress)
+            warm_up = FINE_TUNING_RATE if self._fine_tuning else (seen + 16) / 800
+            cool_down = 0.03 + 1.5 * (1 - progress)
             optimizer.param_groups[0]["lr"] = self._rates[name] * min(1, warm_up, cool_down)
 
         canvas, target = (image_tensor(a, self._device) for a in (batch.canvases, batch.targets))
@@ -70,7 +78,7 @@ class CompactTrainee:
             "identity": (fake_identity - real_identity).float().square().sum(1).mean(),
         }
         judged = {}
-        if progress >= ADVERSARY_FROM:
+        if seen >= self.settled_from:
             real, fake = ([x / s for x, s in zip(maps, sizes, strict=True)] for maps in (real, fake))
             judged = {"critic": self._teach_discriminator(real, [x.detach() for x in fake])}
             with mixed_precision(self._device):
@@ -79,10 +87,22 @@ class CompactTrainee:
         torch.stack([WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
         self._apply("inner", "outer")
 
-        share = 1 - 0.5 ** (len(drawn) / min(AVERAGE_HALF_LIFE * self._images, seen / 10 + 1))
-        for averaged, current in zip(self.average.parameters(), self._generator.parameters(), strict=True):
-            averaged.lerp_(current.detach(), share)
+        average_into(
+            self.average, self._generator, len(drawn) / min(AVERAGE_HALF_LIFE * self._images, seen / 10 + 1)
+        )
         return {name: loss.item() for name, loss in (losses | judged).items()}
+
+    @torch.no_grad()
+    def draw(self, batch: Batch) -> Tensor:
+        canvas, target, mask = (
+            image_tensor(a, self._device) for a in (batch.canvases, batch.targets, batch.masks)
+        )
+        return torch.where(
+            mask > 0, self.average(canvas, torch.from_numpy(batch.styles).to(self._device)), target
+        )
+
+    def export(self) -> bytes:
+        return as_onnx(self.average)
 
     def _teach_discriminator(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
         with mixed_precision(self._device):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from core.arrays import Array, Points
+from core.arrays import Array, Points, Rgb
 from core.errors import MienError
 from core.faces import geometry, recognizer
 from core.faces.landmarks import find_faces
@@ -82,3 +82,26 @@ def align(found: list[Found], template: Points) -> Corpus:
             geometry.transform(to_crop, landmarks),
         )
     return Corpus(crops, shapes, np.array([embedding for *_, embedding in found]))
+
+
+def corpus_of(images: Iterable[Rgb], landmarks: Array, template: Points) -> Corpus:
+    """From photos whose landmarks are known."""
+    count = len(landmarks)
+    corpus = Corpus(
+        np.empty((count, CROP, CROP, 3), np.uint8),
+        np.empty((count, 68, 2)),
+        np.empty((count, 128), np.float32),
+    )
+
+    def add(numbered: tuple[int, Rgb]) -> None:
+        i, image = numbered
+        points = landmarks[i].astype(float)
+        to_crop = geometry.similarity(points, template)
+        corpus.crops[i], corpus.shapes[i] = (
+            geometry.crop(image, to_crop, CROP),
+            geometry.transform(to_crop, points),
+        )
+        corpus.embeddings[i] = recognizer.embed(image, points)
+
+    list(parallel_map(add, enumerate(images)))
+    return corpus

@@ -24,3 +24,12 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 def image_tensor(images: Array, device: torch.device) -> Tensor:
     """(n, height, width, channels) uint8 as (n, channels, height, width) in [-1, 1]."""
     return torch.from_numpy(images).to(device).permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
+
+
+def device_name() -> str:
+    device = best_device()
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return (
+        f"the CPU ({torch.get_num_threads()} threads)" if device.type == "cpu" else f"the GPU ({device.type})"
+    )

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor, nn
 
 from core.errors import MienError
 from core.files import replacing
@@ -21,15 +21,26 @@ CHECKPOINT_SECONDS = 60
 class Trainee(Protocol):
     networks: nn.ModuleDict
     optimizers: dict[str, torch.optim.Optimizer]
+    settled_from: int  # images after which the losses keep their meaning, so that convergence can be judged
 
     def step(self, batch: Batch, seen: int, rng: np.random.Generator) -> dict[str, float]: ...
 
+    def draw(self, batch: Batch) -> Tensor:
+        """The batch's crops with their faces redrawn by the averaged generator, in [-1, 1]."""
+
+    def export(self) -> bytes: ...
+
+
+def average_into(average: nn.Module, current: nn.Module, half_lives: float) -> None:
+    for averaged, weight in zip(average.parameters(), current.parameters(), strict=True):
+        averaged.lerp_(weight.detach(), 1 - 0.5**half_lives)
+
 
 def train(
-    trainee: Trainee, batches: Batches, checkpoint: Path, images: int, batch_size: int
+    trainee: Trainee, batches: Batches, checkpoint: Path | None, images: int, batch_size: int
 ) -> Iterator[tuple[int, dict[str, float]]]:
     """Yield the number of images seen, and the losses, after each step."""
-    seen = restore(trainee, checkpoint) if checkpoint.exists() else 0
+    seen = restore(trainee, checkpoint) if checkpoint and checkpoint.exists() else 0
     saved_at = time.monotonic()
     while seen < images:
         rng = np.random.default_rng(seen)  # a resumed run draws what an unbroken one would
@@ -37,7 +48,7 @@ def train(
         if not all(map(math.isfinite, losses.values())):
             raise MienError(f"Training diverged after {seen:,} images. The last checkpoint is kept.")
         seen += batch_size
-        if seen >= images or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+        if checkpoint and (seen >= images or time.monotonic() - saved_at > CHECKPOINT_SECONDS):
             save(trainee, seen, checkpoint)
             saved_at = time.monotonic()
         yield seen, losses

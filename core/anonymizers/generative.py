@@ -14,7 +14,7 @@ from core.synthesis import canvas
 from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel, style
 from core.synthesis.mesh import CROP
 from core.synthesis.painter import Painter
-from core.synthesis.stand_ins import TONE, StandIn, draw_stand_in, expression_of
+from core.synthesis.stand_ins import TONE, StandIn, coarsened, draw_stand_in, expression_of
 
 STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
 ATTEMPTS = 16
@@ -42,12 +42,13 @@ class Generative:
 
     painter: Painter
     landmark_weights: Array | None = None
+    privacy: float = 0  # from 0 to 1: how much of the code's detail, and of the person's traits, is given up
     invents: bool = True
 
     @property
     def fingerprint(self) -> str:
         weights = None if self.landmark_weights is None else self.landmark_weights.tolist()
-        return f"{self.painter.fingerprint} {weights}"
+        return f"{self.painter.fingerprint} {weights} {float(self.privacy)}"
 
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
         model = self.painter.model
@@ -56,7 +57,7 @@ class Generative:
         real = self.read(crop, geometry.transform(to_crop, face.landmarks))
         for attempt in range(ATTEMPTS):
             stand_in = draw_stand_in(
-                model, rng, real.identity if cover is Cover.FACE else None, 1 - attempt / 4
+                model, rng, real.identity if cover is Cover.FACE else None, 1 - self.privacy - attempt / 4
             )
             pixels, opacity, shape = self.draw(real, stand_in, crop if cover is Cover.FACE else None)
             if self.landmark_weights is not None or cover is Cover.PORTRAIT:
@@ -72,7 +73,11 @@ class Generative:
         cues, embedding = model.reader.read(crop, shape), recognizer.embed(crop, shape)
         identity = model.identity(embedding)
         return Reading(
-            shape, embedding, identity, expression_of(model, model.code(cues), identity), model.light(cues)
+            shape,
+            embedding,
+            identity,
+            coarsened(model, expression_of(model, model.code(cues), identity), self.privacy),
+            model.light(cues),
         )
 
     def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> tuple[Rgb, Array, Points]:

@@ -4,24 +4,43 @@ from pathlib import Path
 
 from core.anonymizers import controls
 from core.anonymizers.base import Anonymizer
+from core.anonymizers.deep_privacy import DeepPrivacy
 from core.anonymizers.generative import Generative
 from core.arrays import Array
-from core.choices import Method
+from core.choices import Method, Preset
 from core.errors import MienError
-from core.models import ASSETS
+from core.jobs.runs import Run, model_of
+from core.models import DEFAULT_MODEL
+from core.shelves import RUNS
 from core.synthesis.painter import load_painter
 
-DEFAULT_MODEL = ASSETS / "model"
 _CONTROLS = {Method.GREY: controls.grey, Method.BLUR: controls.blur, Method.PIXELATE: controls.pixelate}
 
 
 def make_anonymizer(
-    method: Method = Method.DEFAULT, model: Path | None = None, landmark_weights: Array | None = None
+    method: Method = Method.DEFAULT,
+    model: str | None = None,
+    landmark_weights: Array | None = None,
+    privacy: float = 0,
 ) -> Anonymizer:
+    """`model` is a run's name or a model's folder. A run brings the landmark set it was trained with."""
+    run = Run.load(model) if model and (RUNS.has(model) or not Path(model).is_dir()) else None
+    if method is Method.LANDMARKS and landmark_weights is None and run:
+        landmark_weights = run.landmark_weights
     if (method is Method.LANDMARKS) != (landmark_weights is not None):
         raise MienError("The method 'landmarks' needs a landmark set, and no other method takes one.")
-    if method not in _CONTROLS:
-        return Generative(load_painter(model or DEFAULT_MODEL), landmark_weights)
-    if model:
-        raise MienError(f"The method '{method}' uses no model.")
-    return controls.Control(_CONTROLS[method])
+    if privacy and method is not Method.DEFAULT:
+        raise MienError("Only the default method has a privacy control.")
+    if method in _CONTROLS:
+        if model:
+            raise MienError(f"The method '{method}' uses no model.")
+        return controls.Control(_CONTROLS[method])
+
+    folder = DEFAULT_MODEL if not model else model_of(model) if run else Path(model).absolute()
+    if not run or run.preset is Preset.COMPACT:
+        return Generative(load_painter(folder), landmark_weights, privacy)
+    if landmark_weights is None:
+        raise MienError(
+            f"The run {model!r} is the thesis's GAN, which works only with the method 'landmarks'."
+        )
+    return DeepPrivacy((folder / "generator.onnx").read_bytes(), landmark_weights)

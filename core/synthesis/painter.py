@@ -16,9 +16,10 @@ FILES = ("faces.npz", "generator.onnx")
 
 
 class Painter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, generator: bytes | None = None) -> None:
+        """With `generator`, that takes the place of the folder's own."""
         try:
-            faces, generator = ((folder / name).read_bytes() for name in FILES)
+            faces, generator = (folder / FILES[0]).read_bytes(), generator or (folder / FILES[1]).read_bytes()
             self.model = FaceModel.load(folder / FILES[0])
             self._generator = session(generator)
         except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower class
@@ -35,4 +36,10 @@ class Painter:
         return np.ascontiguousarray(self._generator.run(None, {"canvas": shown, "style": style})[0])
 
 
-load_painter = lru_cache(maxsize=4)(Painter)
+def load_painter(folder: Path) -> Painter:
+    return _cached(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("*.*"))))
+
+
+@lru_cache(maxsize=4)
+def _cached(folder: Path, modified: tuple[int, ...]) -> Painter:
+    return Painter(folder)

@@ -9,9 +9,24 @@ from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel
 
 CANDIDATES = 200
 PLANNED_DISTANCE = 0.72  # a drawn face ends about this far from the person, give or take 0.06
-TONE, BEARD = 2, 3  # columns of FaceModel.traits
-# Pose and parted lips mean the same on every face. The rest is read against the face's own rest.
-_RELATIVE = np.array([not name.startswith(("yaw", "pitch", "lip gap")) for name in CODE])
+AGE, TONE, BEARD = 1, 2, 3  # columns of FaceModel.traits
+# Gender, age and beard lean towards the person's, to suit the hair and body. The light carries the skin tone.
+_TRAITS_KEPT, _TRAIT_MEANS, _TRAIT_SPREADS = np.array(
+    [[0.7, 0.4, 0, 0.3], [0, -0.1, 0, -0.3], [0.4, 0.7, 1, 0.5]]
+)
+# These say most about the person, so they are read against the face's own rest.
+_RELATIVE = np.array(["brow" in name or name in ("upper lip", "lower lip", "lip to nose") for name in CODE])
+_SMILE = ("yaw", "pitch", "lip gap", "happy")
+_EMOTIONAL = (
+    *_SMILE,
+    "mouth width",
+    "corner lift, right",
+    "corner lift, left",
+    "sad",
+    "surprise",
+    "angry",
+    "fear",
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +41,20 @@ class StandIn:
 
 
 def expression_of(model: FaceModel, code: Array, identity: Array) -> Array:
-    """The code less what the person would show at rest, such as low brows or a wide mouth."""
+    """The code less what the person would show at rest, such as low brows or full lips."""
     return np.asarray(code - _RELATIVE * (identity @ model.resting_code))
+
+
+def coarsened(model: FaceModel, expression: Array, privacy: float) -> Array:
+    """The whole expression at 0, what its emotions imply at 0.5, and only the smile at 1."""
+    steps = [
+        expression,
+        *(
+            model.likeliest_code({name: expression[CODE.index(name)] for name in kept})
+            for kept in (_EMOTIONAL, _SMILE)
+        ),
+    ]
+    return np.asarray(np.clip(1 - np.abs(2 * privacy - np.arange(3)), 0, 1) @ steps)
 
 
 def draw_stand_in(
@@ -35,19 +62,27 @@ def draw_stand_in(
 ) -> StandIn:
     """A random person. Given `suiting`, one who suits that identity's hair and body but is unlike it.
 
-    `closely` is how much of its perceived gender, age, skin tone and beard is kept, from 1 down.
+    `closely` is how much of its perceived gender, age and beard is kept, from 1 down.
     """
     if suiting is None:
-        identity = _with_traits(rng.normal(size=IDENTITY_SIZE), model.traits[:, [BEARD]], np.array([-0.3]))
+        identity = _with_traits(
+            rng.normal(size=IDENTITY_SIZE), model.traits[:, [AGE, BEARD]], rng.normal(-0.4, 0.5, 2)
+        )
     else:
         identity = _stranger_to(suiting, model, rng, max(closely, -1))
     quirks = rng.normal(size=len(model.shape_quirks)).clip(-2, 2) @ model.shape_quirks
-    return StandIn(identity, 0.7 * quirks.reshape(68, 2))
+    return StandIn(identity, 0.9 * quirks.reshape(68, 2))
 
 
 def _stranger_to(person: Array, model: FaceModel, rng: np.random.Generator, closely: float) -> Array:
     """The first candidate that is far enough. The farthest would point back at the person."""
-    traits = closely * np.rint(person @ model.traits).clip(-2, 2) * np.linspace(0.8, 0.3, CANDIDATES)[:, None]
+    kept = (
+        closely
+        * np.linspace(1, 0, CANDIDATES)[:, None]
+        * _TRAITS_KEPT
+        * np.rint(person @ model.traits).clip(-2, 2)
+    )
+    traits = kept + rng.normal(_TRAIT_MEANS, _TRAIT_SPREADS, kept.shape)
     candidates = _with_traits(rng.normal(size=(CANDIDATES, IDENTITY_SIZE)), model.traits, traits)
     unit_lengths = 1 / np.linalg.norm(model.identity_map[1:], axis=0)  # in the recogniser's distances
     far = np.linalg.norm((candidates - person) * unit_lengths, axis=1) > PLANNED_DISTANCE

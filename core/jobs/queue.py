@@ -1,0 +1,96 @@
+"""The queue of jobs, on Huey and SQLite, and the one worker process that serves a workspace."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from filelock import FileLock, Timeout
+from huey import SqliteHuey
+
+from core.errors import MienError
+from core.jobs.status import SHELVES, Job, State, Status, all_jobs
+from core.models import ASSETS
+from core.workspace import workspace
+
+_RESTART_SECONDS = 5
+_started: dict[object, float] = {}
+
+
+def open_queue(execute: Callable[[Job], None] | None = None) -> tuple[SqliteHuey, Any]:
+    """The queue, and the task that puts a job on it. Only the worker gives `execute`."""
+    huey = SqliteHuey("mien", filename=str(workspace("queue") / "jobs.db"), results=False)
+
+    def run_job(part: str, name: str) -> None:
+        assert execute
+        execute(Job(SHELVES[part], name))
+
+    return huey, huey.task()(run_job)
+
+
+def worker_lock() -> FileLock:
+    return FileLock(workspace("locks") / "worker", timeout=0)
+
+
+def enqueue(job: Job) -> None:
+    """Start a new job, or resume a stopped one from what it had saved."""
+    job.shelf.read(job.name)
+    status = job.status()
+    job.cancel_flag.unlink(missing_ok=True)
+    if not status.active:
+        job.report(replace(status, state=State.QUEUED, message="", deaths=0))
+        open_queue()[1](job.shelf.part, job.name)
+    _started.clear()
+    ensure_worker()
+
+
+def cancel(job: Job) -> None:
+    job.shelf.read(job.name)
+    status = job.status()
+    if not status.active:
+        raise MienError(f"{job.name!r} is {status.state}, so there is nothing to cancel.")
+    job.cancel_flag.touch()
+    if status.state is State.QUEUED or not _worker_alive():
+        job.report(replace(status, state=State.CANCELLED, message=""))
+
+
+def ensure_worker() -> None:
+    """Start the worker if jobs wait for one, as they do after a crash or a restart."""
+    folder = workspace("queue").absolute()
+    recently = time.monotonic() - _started.get(folder, -_RESTART_SECONDS) < _RESTART_SECONDS
+    if recently or _worker_alive() or not any(job.status().active for job in all_jobs()):
+        return
+    _started[folder] = time.monotonic()
+    paths = {"MIEN_HOME": str(folder.parent)} | {
+        k: os.path.abspath(v) for k, v in os.environ.items() if k == "MIEN_MODELS" and v
+    }
+    with (folder / "worker.log").open("wb") as log:
+        subprocess.Popen(
+            [sys.executable, "-m", "train.worker"],
+            cwd=ASSETS.parent,
+            env=os.environ | paths,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,  # it outlives the tab, the app and the terminal
+        )
+
+
+def follow(job: Job) -> Iterator[Status]:
+    """The job's status, until it has ended."""
+    while (status := job.status()).active:
+        yield status
+        ensure_worker()
+        time.sleep(0.5)
+    yield status
+
+
+def _worker_alive() -> bool:
+    try:
+        with worker_lock():
+            return False
+    except Timeout:
+        return True

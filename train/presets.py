@@ -1,0 +1,43 @@
+"""The trainee of each preset, new or with the weights of an earlier model."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+
+from core.arrays import Array
+from core.choices import Preset
+from core.models import DEFAULT_MODEL
+from train import compact, deep_privacy
+from train.compact import CompactTrainee
+from train.devices import best_device
+from train.export import weights_in
+from train.loop import Trainee
+from train.thesis import ThesisTrainee
+
+BATCH_SIZE = 12
+THESIS_WIDTHS = {Preset.THESIS: deep_privacy.WIDTHS, Preset.THESIS_NARROW: (32, 32, 32, 32, 16)}
+
+
+def new_trainee(preset: Preset, images: int, landmark_weights: Array | None, start: Path | None) -> Trainee:
+    """`start` is the default model's folder, or a finished run's checkpoint."""
+    torch.manual_seed(0)
+    trainee: Trainee
+    if preset is Preset.COMPACT:
+        trainee = CompactTrainee(compact.WIDTHS, best_device(), images, fine_tuning=start is not None)
+    else:
+        assert landmark_weights is not None
+        trainee = ThesisTrainee(
+            THESIS_WIDTHS[preset], best_device(), images, landmark_weights, grown=start is not None
+        )
+    if start == DEFAULT_MODEL:
+        weights = weights_in((DEFAULT_MODEL / "generator.onnx").read_bytes())
+        trainee.networks["generator"].load_state_dict(weights)
+        trainee.networks["average"].load_state_dict(weights)
+        trainee.networks["discriminator"].load_state_dict(
+            load_file(DEFAULT_MODEL / "discriminator.safetensors")
+        )
+    elif start:
+        tensors = load_file(start)
+        trainee.networks.load_state_dict({name: tensors[name] for name in trainee.networks.state_dict()})
+    return trainee

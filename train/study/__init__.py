@@ -1,0 +1,1 @@
+"""The study: every anonymizer, judged on emotion, identity and image quality."""

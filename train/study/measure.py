@@ -1,0 +1,124 @@
+"""One cell of a study: fine-tune, anonymize, judge."""
+
+import math
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from core.anonymize.settings import Key, Settings
+from core.anonymizers.base import Anonymizer
+from core.anonymizers.generative import Generative
+from core.anonymizers.methods import make_anonymizer
+from core.arrays import Array, Rgb
+from core.choices import Cover, Method, Preset
+from core.datasets.dataset import Dataset
+from core.models import DEFAULT_MODEL
+from core.runtime import parallel_map
+from core.study import views
+from core.study.cells import CLEAR, PORTRAIT, Cell
+from core.study.subjects import Subjects, landmark_weights, ranking_for, subjects_of
+from core.synthesis.painter import Painter, load_painter
+from train import loop
+from train.batches import Batches
+from train.corpus import corpus_of
+from train.export import with_weights
+from train.presets import BATCH_SIZE, new_trainee
+from train.quality import image_quality
+from train.study.panel import Panel, Shown
+
+FINE_TUNING_IMAGES = 480
+FACES = 170  # small sets are anonymized with several keys, until about this many faces are judged
+GALLERY_EACH = 8  # photos of each person that an attacker anonymizes, at most
+QUALITY_PAIRS = 32
+SAMPLES = 6
+
+
+class Bench:
+    """All that the cells of one data set and protocol share."""
+
+    def __init__(self, cell: Cell, datasets: dict[str, Dataset], quick: bool) -> None:
+        self._datasets, self._quick = datasets, quick
+        self._subjects = subjects_of(datasets[cell.dataset], cell.protocol)
+        self._panel = Panel(self._subjects, quick)
+
+    def measure(self, cell: Cell) -> Generator[None, None, tuple[dict[str, Any], Rgb]]:
+        """The cell's figures and a strip of faces. Yields whenever it is safe to stop."""
+        subjects, rng = self._subjects, np.random.default_rng(0)
+        owner = np.zeros(len(subjects.heads), int)  # the fold whose anonymizer has not seen this row
+        anonymizers, counts = [], []
+        for fold, (train, test) in enumerate(subjects.unseen_people):
+            owner[test] = fold
+            weights = self._weights(cell, train, fold)
+            anonymizers.append((yield from self._anonymizer(cell, train, weights)))
+            counts.append(0 if weights is None else int((weights > 0).sum()))
+
+        def shown(rows: Array, purpose: str) -> Shown:
+            def draw(task: tuple[int, int]) -> Rgb:
+                key, row = task
+                anonymizer, cover = (
+                    anonymizers[owner[row]],
+                    Cover.PORTRAIT if cell.method == PORTRAIT else Cover.FACE,
+                )
+                return subjects.anonymized(
+                    row, anonymizer and Settings(anonymizer, cover, Key(f"{purpose} {key}".encode()))
+                )
+
+            tasks = [(key, row) for key in range(min(5, math.ceil(FACES / len(rows)))) for row in rows]
+            return Shown(np.array([row for _, row in tasks]), list(parallel_map(draw, tasks)))
+
+        probes = shown(np.concatenate([test for _, test in subjects.unseen_people]), "probe")
+        gallery = shown(_gallery_rows(subjects), "gallery")
+        yield
+        pairs = rng.permutation(len(probes.rows))[:QUALITY_PAIRS]
+        drawn = np.array([probes.heads[i][views.FACE] for i in pairs])
+        photos = np.array([subjects.heads[row][views.FACE] for row in probes.rows[pairs]])
+        quality = image_quality(drawn, photos)
+        figures = {"k": float(np.mean(counts)), "psnr": quality["psnr"], "lpips": quality["lpips"]}
+        figures |= {"people": len(set(subjects.people)), "photos": len(set(subjects.rows))}
+        strip = np.vstack([np.hstack(list(row[:SAMPLES])) for row in (photos, drawn)])
+        return figures | self._panel.emotion(probes) | self._panel.identity(probes, gallery), strip
+
+    def _weights(self, cell: Cell, train: Array, fold: int) -> Array | None:
+        if cell.method != Method.LANDMARKS:
+            return None
+        source = self._datasets[cell.source or cell.dataset]
+        rows = self._subjects.rows[train]
+        if source.name != cell.dataset:  # the same person may be in both sets
+            tested = set(self._subjects.people) - set(self._subjects.people[train])
+            rows = np.flatnonzero(~np.isin(source.people, list(tested)))
+        return landmark_weights(cell.selection, lambda: ranking_for(cell.protocol, source, rows), fold)
+
+    def _anonymizer(
+        self, cell: Cell, train: Array, weights: Array | None
+    ) -> Generator[None, None, Anonymizer | None]:
+        if cell.method == CLEAR:
+            return None
+        if weights is None or self._quick:
+            return make_anonymizer(
+                Method.DEFAULT if cell.method == PORTRAIT else Method(cell.method),
+                None,
+                weights,
+                cell.privacy,
+            )
+        model, train = (
+            load_painter(DEFAULT_MODEL).model,
+            np.random.default_rng(0).permutation(train)[: FINE_TUNING_IMAGES // 2],
+        )
+        corpus = corpus_of(
+            (self._subjects.heads[i] for i in train), self._subjects.landmarks[train], model.template
+        )
+        trainee = new_trainee(Preset.COMPACT, FINE_TUNING_IMAGES, weights, DEFAULT_MODEL)
+        for _ in loop.train(trainee, Batches(corpus, model, weights), None, FINE_TUNING_IMAGES, BATCH_SIZE):
+            yield
+        tuned = with_weights((DEFAULT_MODEL / "generator.onnx").read_bytes(), trainee.networks["average"])
+        return Generative(Painter(DEFAULT_MODEL, tuned), weights)
+
+
+def _gallery_rows(subjects: Subjects) -> Array:
+    """A few photos of each person from each fold's training side."""
+    rng, chosen = np.random.default_rng(0), set()
+    for train, _ in subjects.unseen_photos:
+        for person in np.unique(subjects.people[train]):
+            chosen |= set(rng.permutation(train[subjects.people[train] == person])[:GALLERY_EACH])
+    return np.array(sorted(chosen))
