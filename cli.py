@@ -4,19 +4,24 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from typer import Argument, Option
 
 from core import VERSION
-from core.choices import Cover, Frame, Method
+from core.choices import Cover, Frame, Method, Preset
 from core.errors import MienError
+
+if TYPE_CHECKING:
+    from core.jobs.status import Job
 
 T = TypeVar("T")
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
 app.add_typer(data, name="data")
+jobs = typer.Typer(no_args_is_help=True, help="List, follow, cancel, resume and delete runs and studies.")
+app.add_typer(jobs, name="jobs")
 
 DatasetName = Annotated[
     str, Argument(metavar="DATASET", help="An imported set's name, or a folder, zip or manifest.")
@@ -71,6 +76,9 @@ def dashboard(port: int = 8501) -> None:
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web import cli
 
+    from core.jobs.queue import ensure_worker
+
+    ensure_worker()
     # Else a deep link to a cold server skips app.py, and a foreign origin makes it look up its public address.
     PagesManager.uses_pages_directory = False
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
@@ -96,12 +104,16 @@ def anonymize(
         ),
     ] = Cover.FACE,
     model: Annotated[
-        Path | None, Option(metavar="RUN", help="A trained model in place of the default.")
+        str | None,
+        Option(metavar="RUN", help="A finished run, or a model's folder, in place of the default."),
     ] = None,
     landmarks: Annotated[
         str | None,
         Option(metavar="SET", help="For --method landmarks: a set's name, or indices such as 48-67."),
     ] = None,
+    privacy: Annotated[
+        float, Option(min=0, max=1, help="0 keeps the whole expression; 1 only pose, parted lips and smile.")
+    ] = 0,
     key_file: Annotated[
         Path | None,
         Option(
@@ -123,11 +135,13 @@ def anonymize(
     from core.anonymize.settings import Key, Settings
     from core.anonymizers.methods import make_anonymizer
 
-    jobs = plan(inputs, out)
+    files = plan(inputs, out)
     if report:
-        check_report_path(report, jobs, key_file)
+        check_report_path(report, files, key_file)
     weights = None if landmarks is None else find_landmark_set(landmarks).weights()
-    settings = Settings(make_anonymizer(method, model, weights), cover, Key.load(key_file), keep_faceless)
+    settings = Settings(
+        make_anonymizer(method, model, weights, privacy), cover, Key.load(key_file), keep_faceless
+    )
     if method is not Method.DEFAULT:
         say(
             f"The method '{method}' is for comparison. People can still be recognised in its output.",
@@ -135,7 +149,7 @@ def anonymize(
         )
     outcomes = []
     try:
-        for outcome in with_progress(anonymize_files(jobs, settings), len(jobs), "Anonymizing"):
+        for outcome in with_progress(anonymize_files(files, settings), len(files), "Anonymizing"):
             outcomes.append(outcome)
     finally:
         for outcome in outcomes:
@@ -143,7 +157,9 @@ def anonymize(
                 say(f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}")
         say(summary(outcomes))
         if report:
-            write_report(report, outcomes, method=method, cover=cover, keep_faceless=keep_faceless)
+            write_report(
+                report, outcomes, method=method, cover=cover, privacy=privacy, keep_faceless=keep_faceless
+            )
     statuses = {outcome.status for outcome in outcomes}
     if Status.SKIPPED in statuses:
         say("Skipped files were already done: input, settings, model and output match an earlier run.")
@@ -278,3 +294,175 @@ def clear_cache() -> None:
 
     LandmarkCache().forget()
     say("The landmark cache is empty.")
+
+
+@app.command()
+def train(
+    dataset: DatasetName,
+    name: Annotated[str | None, Option(help="The run's name, which --model takes.")] = None,
+    preset: Annotated[Preset, Option(case_sensitive=False)] = Preset.COMPACT,
+    start: Annotated[
+        str | None, Option("--from", metavar="RUN", help="'default', 'scratch' or a finished run.")
+    ] = None,
+    landmarks: Annotated[
+        str | None, Option(metavar="SET", help="Train to draw from these landmarks.")
+    ] = None,
+    weighted: Annotated[bool, Option("--weighted", help="Weight them by their composite scores.")] = False,
+    images: Annotated[int | None, Option(help="Stop after this many, if it has not converged.")] = None,
+    detach: Annotated[bool, Option("--detach", help="Queue it and return at once.")] = False,
+) -> None:
+    """Pre-train or fine-tune a generator, as a job that outlives this command."""
+    from core.datasets.store import imported
+    from core.jobs.queue import enqueue
+    from core.jobs.runs import create_run
+
+    job = create_run(name, imported(dataset, with_progress), preset, start, landmarks, weighted, images)
+    enqueue(job)
+    say(f"Queued the run '{job.name}'.")
+    if not detach:
+        wait_for(job)
+
+
+@app.command()
+def study(
+    out: Annotated[
+        Path, Option("--out", "-o", metavar="DIR", file_okay=False, help="For the tables and the report.")
+    ],
+    datasets: Annotated[
+        list[str] | None,
+        Argument(metavar="[DATASET]...", help="By default, every imported set with emotions."),
+    ] = None,
+    quick: Annotated[
+        bool,
+        Option("--quick", help="Strict protocol only, narrow judges, no fine-tuning or retrained attacker."),
+    ] = False,
+) -> None:
+    """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
+    from core.datasets.store import imported, labelled_datasets
+    from core.jobs.queue import enqueue
+    from core.study.report import save_report
+    from core.study.results import create_study, load_study
+    from core.study.tables import method_table
+
+    job = create_study([imported(name, with_progress) for name in datasets or labelled_datasets()], quick)
+    out.mkdir(parents=True, exist_ok=True)
+    enqueue(job)
+    wait_for(job)
+    results = load_study(job.name)
+    save_report(results, out)
+    for dataset in results.datasets:
+        for line in [
+            "",
+            f"{dataset}, strict protocol",
+            *method_table(results, dataset).to_string(index=False).splitlines(),
+        ]:
+            say(line)
+    say(f"{results.provenance()} The tables and report.html are in {out}.")
+
+
+def wait_for(job: "Job") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    from core.jobs.queue import follow
+    from core.jobs.status import State
+
+    told = False
+    try:
+        with Console(stderr=True).status("Waiting") as line:
+            for status in follow(job):
+                line.update(Text(status.summary()))
+                if not told and status.state is State.RUNNING and status.seconds_left is not None:
+                    told = True
+                    say(status.summary())
+    except KeyboardInterrupt:
+        say(f"'{job.name}' goes on in the background. `mien jobs cancel` stops it.", err=True)
+        raise
+    say(status.summary())
+    if status.state is not State.FINISHED:
+        raise typer.Exit(1)
+
+
+@jobs.command("list")
+def list_jobs() -> None:
+    """Show every run and study, and restart those that a crash cut short."""
+    from core.jobs.queue import ensure_worker
+    from core.jobs.status import all_jobs
+
+    ensure_worker()
+    for job in all_jobs():
+        say(f"{job.name} ({job.shelf.noun}): {job.status().summary()}")
+
+
+@jobs.command("resume")
+def resume_job(name: str) -> None:
+    """Go on from what a job last saved, and follow it to its end."""
+    from core.jobs.queue import enqueue
+    from core.jobs.status import find_job
+
+    enqueue(job := find_job(name))
+    wait_for(job)
+
+
+@jobs.command("cancel")
+def cancel_job(name: str) -> None:
+    """Stop a job. It can be resumed."""
+    from core.jobs.queue import cancel
+    from core.jobs.status import find_job
+
+    cancel(find_job(name))
+
+
+@jobs.command("delete")
+def delete_job(name: str, yes: Yes = False) -> None:
+    """Stop a job and delete all that it made."""
+    from core.jobs.status import find_job
+
+    job = find_job(name)
+    if not yes:
+        typer.confirm(f"Delete this {job.shelf.noun}?", abort=True)
+    job.shelf.delete(name)
+
+
+@app.command()
+def audit(
+    originals: Path,
+    anonymized: Path,
+    recognizer: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE.onnx",
+            exists=True,
+            dir_okay=False,
+            help="An ArcFace-style recogniser. By default, SFace.",
+        ),
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.csv", help="Write each face's figures.")] = None,
+) -> None:
+    """Check any tool's output against the originals. Exit status 1: a face still matches."""
+    from core.audit.folders import audit_folders
+    from core.audit.recognizers import best_recognizer
+    from core.tables import as_csv
+
+    if report and report.exists():
+        raise MienError(f"{report} exists. Name a new file for the report.")
+    attacker = best_recognizer(recognizer)
+    result = audit_folders(originals, anonymized, attacker, with_progress)
+    faces = result.face_table()
+    shown = faces if len(faces) <= 30 else faces[faces.matches]
+    for line in shown.to_string(index=False, na_rep="-").splitlines() if len(shown) else []:
+        say(line)
+    for name, why in result.unchecked.items():
+        say(f"Not checked: {name}: {why}")
+    if result.attacks:
+        for line in result.attack_table().to_string(index=False).splitlines():
+            say(line)
+        say(
+            "Most often named: "
+            + ", ".join(f"{person} ({share:.0f}%)" for person, share in result.worst_people().items())
+        )
+    say(result.summary())
+    say(attacker.notice())
+    if report:
+        report.write_bytes(as_csv(faces))
+    raise typer.Exit(int(faces.matches.any()))

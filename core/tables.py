@@ -12,3 +12,11 @@ def as_csv(table: pd.DataFrame) -> bytes:
         )
 
     return str(table.map(inert).rename(columns=inert).to_csv(index=False)).encode()
+
+
+def as_latex(table: pd.DataFrame) -> bytes:
+    """A `tabular` for the booktabs package. Braces keep a cell's `[` from being read as an option."""
+    styler = (
+        table.style.format("{{{}}}", escape="latex", na_rep="").format_index(escape="latex", axis=1).hide()
+    )
+    return str(styler.to_latex(hrules=True)).encode()

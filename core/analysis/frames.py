@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Array, Points
 from core.choices import Frame
 from core.faces import geometry
-from core.models import ASSETS
+from core.models import DEFAULT_MODEL
 from core.synthesis.mesh import CROP
 
 ANCHORS = [36, 39, 42, 45, 33]  # eye corners and the base of the nose
@@ -15,7 +15,7 @@ ANCHORS = [36, 39, 42, 45, 33]  # eye corners and the base of the nose
 
 @cache
 def average_face() -> Points:
-    with np.load(ASSETS / "model/faces.npz") as arrays:
+    with np.load(DEFAULT_MODEL / "faces.npz") as arrays:
         return np.asarray(arrays["template"] / CROP)
 
 

@@ -91,4 +91,4 @@ def stability(points: Array, people: Array, emotions: Array) -> Stability:
 def agreement(first: Ranking, second: Ranking, k: int) -> tuple[list[int], float]:
     """The landmarks in both top k, and Spearman's correlation of the two orders."""
     places = [np.argsort(ranking.top(68)) for ranking in (first, second)]
-    return sorted(set(first.top(k)) & set(second.top(k))), float(np.corrcoef(np.array(places))[0, 1])
+    return sorted(set(first.top(k)) & set(second.top(k))), float(np.asarray(np.corrcoef(places))[0, 1])

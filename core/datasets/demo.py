@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 
 from core.anonymizers.generative import Generative, Reading, portrait_light
-from core.anonymizers.methods import DEFAULT_MODEL
 from core.arrays import Array, Points, Rgb
 from core.files import write_atomically
 from core.media.previews import jpeg
-from core.models import ASSETS
+from core.models import ASSETS, DEFAULT_MODEL
 from core.synthesis.mesh import CROP, with_forehead
 from core.synthesis.painter import load_painter
 from core.synthesis.stand_ins import StandIn, draw_stand_in

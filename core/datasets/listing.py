@@ -15,6 +15,10 @@ MAX_FILES = 2_000_000
 _NO_PHOTOS = (*manifest.SUFFIXES, ".txt", ".md", ".json", ".npy", ".db", ".ini", ".pdf", ".tem")
 
 
+class UnknownLayout(MienError):
+    pass
+
+
 def list_photos(source: Path, all_views: bool = False) -> tuple[Path, str, list[Entry]]:
     """The folder that file names start from, the layout's name, and an entry for every photo.
 
@@ -76,7 +80,7 @@ def _recognise(
             return name, entries
     if entries := list(layouts.folders(root, photos)):
         return "folders", [replace(e, person=unicodedata.normalize("NFC", e.person)) for e in entries]
-    raise MienError(
+    raise UnknownLayout(
         f"No labelled photos were found. Mien reads {', '.join(layouts.PUBLISHED)}, person/emotion/ folders, "
         f"and a CSV or xlsx manifest with the columns file, person and emotion.{not_one}"
     )

@@ -66,6 +66,22 @@ def find_dataset(reference: str, options: Options, progress: Progress = quietly)
         return read_dataset(folder, default_name(Path(reference)), options, progress)
 
 
+def imported(reference: str, progress: Progress = quietly) -> Dataset:
+    """Like `find_dataset`, but a folder is imported first, so that what is made from it can be deleted with it."""
+    if not Path(reference).exists():
+        return find_dataset(reference, Options())
+    name = default_name(Path(reference))
+    name += " folder" * (name.casefold() == "demo")
+    if not DATASETS.has(name):
+        return import_dataset(Path(reference), name, Options(), progress)
+    dataset = load_dataset(name)
+    if find_dataset(reference, dataset.options, progress).photos != dataset.photos:
+        raise MienError(
+            f"{reference} differs from the imported set {name!r}. Give that name, or import it under another."
+        )
+    return dataset
+
+
 def default_name(source: Path) -> str:
     source = source.resolve()
     return (
@@ -169,3 +185,8 @@ def _demo() -> Dataset:
 
 def _lock() -> FileLock:
     return FileLock(workspace("locks") / "datasets")
+
+
+def labelled_datasets() -> list[str]:
+    """The imported sets that have emotions, or else the demo cohort."""
+    return [name for name in DATASETS.names() if all(load_dataset(name).emotions)] or [DEMO]

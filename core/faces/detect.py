@@ -12,7 +12,7 @@ from core.media.previews import resized
 MIN_SCORE = 0.5
 SURE_SCORE = 0.8
 LARGEST_FACE = 320  # YuNet is trained for faces of 10 to 300 px
-PREVIEW_SIDE = 480
+PREVIEW_SIDE = 384
 TILE = 2048
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 

@@ -19,7 +19,11 @@ def to_chip(landmarks: Points) -> Affine:
 
 def embed(image: Rgb, landmarks: Points) -> Array:
     """128 numbers. dlib takes two faces for one person when theirs are less than 0.6 apart."""
-    chip = geometry.crop(image, to_chip(landmarks), dlib_resnet.INPUT_SIZE)
+    return embed_keypoints(image, geometry.five_points(landmarks))
+
+
+def embed_keypoints(image: Rgb, keypoints: Points) -> Array:
+    chip = geometry.crop(image, geometry.similarity(keypoints, CHIP_KEYPOINTS), dlib_resnet.INPUT_SIZE)
     blob = ((chip - dlib_resnet.MEAN_RGB) / 256).transpose(2, 0, 1)[None]
     return np.asarray(_network().run(None, {"chip": blob})[0][0])
 

@@ -1,0 +1,180 @@
+"""Auditing a folder of anonymized photos against the folder of originals."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from core.audit.attacks import ATTACKS, Attack, attack
+from core.audit.faces import FaceAudit, audit_faces, audit_portraits
+from core.audit.recognizers import Recognizer
+from core.datasets.dataset import Progress, quietly
+from core.datasets.entries import Entry
+from core.datasets.listing import UnknownLayout, list_photos
+from core.errors import MienError
+from core.files import digest_of, files_under
+from core.media.formats import format_named_by
+from core.media.images import NotAnImage, read_photo, read_rgb
+from core.models import ModelError
+from core.runtime import parallel_map
+from core.study.cells import ATTACKERS
+
+MIN_PEOPLE = 3
+
+
+@dataclass
+class Audit:
+    faces: dict[str, list[FaceAudit]] = field(default_factory=dict)  # by the original's file name
+    unchecked: dict[str, str] = field(default_factory=dict)  # why
+    attacks: dict[str, Attack] = field(default_factory=dict)
+
+    def face_table(self) -> pd.DataFrame:
+        rows = [
+            (file, f.number, round(f.similarity, 3), f.matches, f.expression)
+            for file, faces in self.faces.items()
+            for f in faces
+        ]
+        return (
+            pd.DataFrame(rows, columns=["file", "face", "similarity", "matches", "expression"])
+            .astype({"expression": float})
+            .round({"expression": 0})
+        )
+
+    def attack_table(self) -> pd.DataFrame:
+        rows = [
+            (name, "{:.1f} ({:.1f} to {:.1f})".format(*a.rank_1), a.equal_error_rate, a.linkability)
+            for name, a in self.attacks.items()
+        ]
+        rows.append(("chance", f"{100 / len(set(self.attacks['ignorant'].people)):.1f}", 50.0, 0.0))
+        return pd.DataFrame(rows, columns=["attacker", "rank-1 %", "equal error rate %", "linkability"])
+
+    def worst_people(self, count: int = 5) -> dict[str, float]:
+        """How often each is named, in percent of all the attackers' tries."""
+        tries = pd.concat(
+            pd.Series(100 * self.attacks[name].hits, self.attacks[name].people) for name in ATTACKERS
+        )
+        return dict(tries.groupby(level=0).mean().nlargest(count))
+
+    def summary(self) -> str:
+        table = self.face_table()
+        text = f"{table.matches.sum():,} of {len(table):,} faces still match their original."
+        if table.expression.notna().any():
+            text += f" The expression agrees {table.expression.mean():.0f}% on the {table.expression.count():,} where it can be read (by Mien's own reader)."
+        if self.attacks:
+            worst = max(ATTACKERS, key=lambda name: self.attacks[name].rank_1[0])
+            text += f" The worst attacker, {worst}, names {self.attacks[worst].rank_1[0]:.0f}% of the people."
+        return text
+
+
+def audit_folders(
+    originals: Path, anonymized: Path, recognizer: Recognizer, progress: Progress = quietly
+) -> Audit:
+    pairs, audit = _pairs(originals, anonymized), Audit()
+
+    def check(pair: tuple[Path, list[Path], bool]) -> list[FaceAudit] | str | None:
+        original, outputs, portraits = pair
+        try:
+            return _audit_file(original, outputs, portraits, recognizer)
+        except ModelError:
+            raise
+        except (MienError, OSError) as error:
+            return None if isinstance(error, NotAnImage) and not outputs else str(error)
+
+    for outcome, name in zip(
+        progress(parallel_map(check, pairs.values()), len(pairs), "Auditing"), pairs, strict=True
+    ):
+        if isinstance(outcome, str):
+            audit.unchecked[name] = outcome
+        elif outcome:
+            audit.faces[name] = outcome
+    if not audit.faces:
+        raise MienError(
+            f"No face in {originals} has a counterpart in {anonymized}. Outputs need their originals' names and folders."
+        )
+    if labelled := _labelled(originals, audit):
+        embeddings = {
+            kind: np.array([audit.faces[e.file][0].embeddings[kind] for e in labelled])
+            for kind in audit.faces[labelled[0].file][0].embeddings
+        }
+        people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
+        audit.attacks = {name: attack(name, embeddings, people, emotions, recognizer) for name in ATTACKS}
+    return audit
+
+
+def _audit_file(
+    original: Path, outputs: list[Path], portraits: bool, recognizer: Recognizer
+) -> list[FaceAudit] | str:
+    with original.open("rb") as file:
+        before = read_photo(file).pages
+    if not outputs:
+        return "it has no anonymized counterpart"
+    if portraits:
+        return (
+            audit_portraits(before[0].rgb, list(map(read_rgb, outputs)), recognizer)
+            or "no face was found in its portraits"
+        )
+    with outputs[0].open("rb") as file:
+        after = read_photo(file).pages
+    faces = [
+        face
+        for old, new in zip(before, after, strict=False)
+        for face in audit_faces(old.rgb, new.rgb, recognizer)
+    ]
+    return faces or "no face was found in the original, so look at it yourself"
+
+
+def _pairs(originals: Path, anonymized: Path) -> dict[str, tuple[Path, list[Path], bool]]:
+    """By name, whatever the format. deface's `_anonymized` and Mien's portrait numbers are understood."""
+    for path in (originals, anonymized):
+        if not path.exists():
+            raise MienError(f"{path} does not exist.")
+    if originals.is_file() and anonymized.is_file():
+        return {originals.name: (originals, [anonymized], False)}
+    if not (originals.is_dir() and anonymized.is_dir()):
+        raise MienError("Give two folders, or two files.")
+
+    def stem(path: Path, root: Path) -> str:
+        return (path.with_suffix("") if format_named_by(path) else path).relative_to(root).as_posix()
+
+    whole: dict[str, list[Path]] = defaultdict(list)
+    numbered: dict[str, dict[int, Path]] = defaultdict(dict)
+    for path in files_under(anonymized):
+        whole[stem(path, anonymized).removesuffix("_anonymized")].append(path)
+        if match := re.fullmatch(r"(.+)_([1-9]\d*)", stem(path, anonymized)):
+            numbered[match[1]][int(match[2])] = path
+    sources = [
+        path
+        for path in files_under(originals)
+        if originals.samefile(anonymized) or not path.is_relative_to(anonymized)
+    ]
+    # With a.jpg and a_1.jpg among the originals, the name a_1 alone does not tell a portrait from a photo.
+    portraits = sum(stem(path, originals) in numbered for path in sources) > sum(
+        stem(path, originals) in whole for path in sources
+    )
+    pairs = {}
+    for path in sources:
+        name = stem(path, originals)
+        outputs = (
+            [p for _, p in sorted(numbered[name].items())]
+            if portraits
+            else sorted(whole[name], key=lambda p: p.suffix != path.suffix)
+        )
+        pairs[path.relative_to(originals).as_posix()] = (path, outputs, portraits)
+    return pairs
+
+
+def _labelled(originals: Path, audit: Audit) -> list[Entry]:
+    """The audited photos, without copies, of people who have two or more."""
+    try:
+        entries = list_photos(originals)[2] if originals.is_dir() else []
+    except UnknownLayout:
+        return []
+    usable = [entry for entry in entries if entry.person and not entry.dropped and entry.file in audit.faces]
+    distinct = list({digest_of(originals / entry.file): entry for entry in reversed(usable)}.values())
+    photos = pd.Series([entry.person for entry in distinct]).value_counts()
+    return (
+        [entry for entry in distinct if photos[entry.person] > 1] if (photos > 1).sum() >= MIN_PEOPLE else []
+    )

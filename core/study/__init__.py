@@ -1,0 +1,1 @@
+"""What a study tests and what it found, without the torch that runs it."""

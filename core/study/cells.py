@@ -1,0 +1,70 @@
+"""The cells of a study: each method, with each landmark set, on each data set, under each protocol."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+CLEAR, PORTRAIT = "clear", "default-portrait"
+ALL, ABOVE_MEAN, TOP, WEIGHTED, RANDOM, POSE = (
+    "all 68",
+    "above the mean",
+    "top 12",
+    "weighted",
+    "random 12",
+    "pose only",
+)
+ATTACKERS = {
+    "ignorant": "knows clear photos of everyone",
+    "informed": "anonymizes those photos too, with another key",
+    "retrained": "trains on anonymized photos",
+    "context": "greys out the face and goes by hair, outline and background",
+}
+_TITLES = {
+    CLEAR: "Clear photos",
+    "grey": "Grey mask",
+    "blur": "Blur",
+    "pixelate": "Pixelation",
+    "default": "Mien, face",
+    PORTRAIT: "Mien, portrait",
+}
+
+
+class Protocol(StrEnum):
+    STRICT = "strict"
+    THESIS = "thesis"
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: str
+    protocol: Protocol
+    method: str
+    selection: str = ""  # for the method "landmarks"
+    source: str = ""  # the data set that was ranked for it
+    privacy: float = 0  # for the default anonymizer
+
+    @property
+    def landmarks(self) -> str:
+        return f"{self.selection} from {self.source}" if self.source else self.selection
+
+    @property
+    def title(self) -> str:
+        if self.privacy:
+            return f"{_TITLES[self.method]}, privacy {self.privacy:g}"
+        return _TITLES.get(self.method) or self.landmarks[0].upper() + self.landmarks[1:]
+
+
+def cells_of(datasets: list[str], quick: bool) -> list[Cell]:
+    cells = []
+    for protocol in [Protocol.STRICT] if quick else Protocol:
+        for dataset in datasets:
+            sets = [(ALL, ""), *((s, source) for source in datasets for s in (ABOVE_MEAN, TOP))]
+            sets += [(WEIGHTED, dataset), (RANDOM, ""), (POSE, "")]
+            cells += [Cell(dataset, protocol, method) for method in _TITLES]
+            if protocol is Protocol.STRICT:
+                cells += [
+                    Cell(dataset, protocol, method, privacy=p)
+                    for method in ("default", PORTRAIT)
+                    for p in (0.5, 1)
+                ]
+            cells += [Cell(dataset, protocol, "landmarks", *chosen) for chosen in sets]
+    return cells
