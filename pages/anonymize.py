@@ -8,8 +8,10 @@ from core.anonymize.settings import Key, Settings
 from core.anonymize.upload import Upload, zipped
 from core.anonymizers.methods import make_anonymizer
 from core.choices import Cover, Method
+from core.jobs.runs import Run, usable_runs
 from core.models import ASSETS
 from core.runtime import parallel_map
+from pages.parts.audit_panel import show_audit
 from pages.parts.box_picker import pick_box
 from pages.parts.common import errors_shown, heading, plain, with_progress
 
@@ -61,12 +63,27 @@ def chosen_settings() -> Settings:
         captions=[c for _, c in COVERS.values()],
     )
     method = st.selectbox("Method", list(METHODS), format_func=METHODS.__getitem__)
-    weights = None
+    model, weights, privacy = None, None, 0.0
+    if method is Method.DEFAULT:
+        privacy = st.slider(
+            "Expression or privacy",
+            0.0,
+            1.0,
+            0.0,
+            0.25,
+            help="At 0 the whole expression is kept. At 1, only the pose, the parting of the lips and the smile.",
+        )
+    if method in (Method.DEFAULT, Method.LANDMARKS) and (runs := usable_runs()):
+        model = st.selectbox("Model", [None, *runs], format_func=lambda name: name or "The default model")
     if method is Method.LANDMARKS:
-        weights = find_landmark_set(st.selectbox("Landmark set", landmark_set_names())).weights()
+        own = [None] if model and Run.load(model).weights else []
+        name = st.selectbox(
+            "Landmark set", [*own, *landmark_set_names()], format_func=lambda n: n or "The run's own"
+        )
+        weights = find_landmark_set(name).weights() if name else None
     if method is not Method.DEFAULT:
         st.warning("This method is for comparison. People can still be recognised in its output.")
-    return Settings(make_anonymizer(method, None, weights), cover, state.setdefault("key", Key()))
+    return Settings(make_anonymizer(method, model, weights, privacy), cover, state.setdefault("key", Key()))
 
 
 def current_reviews(uploads: dict[str, Upload], settings: Settings) -> dict[str, Review]:
@@ -203,3 +220,4 @@ with errors_shown():
             st.caption("This sample is synthetic: Mien's generator invented these people.")
         show_photo(key, uploads[key], reviews[key])
         show_downloads(reviews[key], list(reviews.values()))
+        show_audit(uploads[key], reviews[key], settings.cover is Cover.PORTRAIT)

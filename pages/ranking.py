@@ -14,7 +14,7 @@ from core.media.previews import jpeg
 from core.shelves import LANDMARK_SETS
 from pages.parts import landmark_charts as charts
 from pages.parts.analysis_choice import chosen_analyses
-from pages.parts.common import download_table, errors_shown, heading, plain
+from pages.parts.common import download_table, errors_shown, heading, next_step, plain
 
 state = st.session_state
 
@@ -173,8 +173,12 @@ with errors_shown():
     download_table("Download the ranking as CSV", table.sort_values("rank"), f"ranking-{frame}.csv")
 
     st.subheader("How many landmarks?", anchor=False)
-    show_curves(analysis, f"**Recommended: k = {recommended}.** {reason}") if recommended else st.info(reason)
+    if recommended:
+        show_curves(analysis, f"**Recommended: k = {recommended}.** {reason}")
+    else:
+        st.info(reason)
     st.subheader("Does another set agree?", anchor=False)
     show_agreement(analyses)
     st.subheader("Save this choice", anchor=False)
     save_form(landmarks)
+    next_step("training", "fine-tune a generator on these landmarks")

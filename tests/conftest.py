@@ -9,9 +9,11 @@ import pytest
 from PIL import Image
 
 import cli
+from core import models
 from core.anonymize.settings import Key, Settings
 from core.anonymizers.methods import make_anonymizer
 from core.models import ASSETS
+from core.synthesis.face_model import FaceModel
 
 
 @pytest.fixture(autouse=True)
@@ -68,3 +70,27 @@ def served(tmp_path_factory):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield folder, f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture
+def no_lpips(tmp_path_factory, monkeypatch):
+    """A models folder whose VGG-16 is unusable, so that no test downloads its 553 MB unasked."""
+    from train import quality
+
+    folder = tmp_path_factory.mktemp("models")
+    for model in (models.DETECTOR, models.LANDMARKER, models.RECOGNIZER, models.RESNET18):
+        (folder / model.name).symlink_to(model.path().absolute())
+    (folder / models.VGG16.name).touch()
+    monkeypatch.setenv("MIEN_MODELS", str(folder))
+    quality._network.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def batches():
+    from train.batches import Batches
+    from train.corpus import align, find_training_faces
+
+    model = FaceModel.load(models.DEFAULT_MODEL / "faces.npz")
+    return Batches(
+        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.template), model
+    )

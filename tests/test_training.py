@@ -2,27 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from core.anonymizers.methods import DEFAULT_MODEL
 from core.errors import MienError
-from core.models import ASSETS
 from core.runtime import session
-from core.synthesis.face_model import FaceModel
-from train.batches import Batches
 from train.compact import CompactTrainee
-from train.corpus import align, find_training_faces
 from train.devices import image_tensor
 from train.export import as_onnx
 from train.loop import train
 
 CPU = torch.device("cpu")
-
-
-@pytest.fixture(scope="module")
-def batches():
-    model = FaceModel.load(DEFAULT_MODEL / "faces.npz")
-    return Batches(
-        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.template), model
-    )
 
 
 def trainee(images):

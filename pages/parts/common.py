@@ -75,7 +75,9 @@ def choice(
 def download_table(label: str, table: "DataFrame", file_name: str) -> None:
     from core.tables import as_csv
 
-    st.download_button(label, lambda: as_csv(table), file_name, "text/csv", on_click="ignore")
+    st.download_button(
+        label, lambda: as_csv(table), file_name, "text/csv", on_click="ignore", key=label + file_name
+    )
 
 
 def next_step(page: str, label: str) -> None:

@@ -1,0 +1,60 @@
+"""From a user's action to the redrawn page, in Chromium: `python -m benchmarks.dashboard` while `mien app` runs."""
+
+import shutil
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+
+import typer
+from playwright.sync_api import Page, sync_playwright
+
+IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
+
+
+def seconds(page: Page, act: Callable[[], object], done: str) -> float:
+    started = time.perf_counter()
+    act()
+    page.wait_for_function(f"({done}) && {IDLE}")
+    return time.perf_counter() - started
+
+
+def main(port: int = 8501) -> None:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for path in ("", "overview", "data", "scores", "training", "tradeoff", "generalization", "ranking"):
+            visits = [
+                seconds(
+                    page,
+                    partial(page.goto, f"http://127.0.0.1:{port}/{path}"),
+                    "document.querySelector('h1')",
+                )
+                for _ in range(2)
+            ]
+            print("/{}: {:.2f} s at first, then {:.2f} s".format(path, *visits))
+        page.get_by_role("slider").focus()
+        moves = []
+        for k in range(13, 28):
+            page.wait_for_timeout(700)
+            moves.append(
+                seconds(
+                    page,
+                    lambda: page.keyboard.press("ArrowRight"),
+                    f"document.body.textContent.includes('these {k} alone')",
+                )
+            )
+        print(f"A move of the k slider: median {statistics.median(moves):.2f} s, worst {max(moves):.2f} s")
+
+        page.get_by_role("link", name="Anonymize").click()
+        page.get_by_role("button", name="Try a sample").hover()
+        print(
+            f"Six faces: {seconds(page, page.get_by_role('button', name='Try a sample').click, 'document.images.length > 1'):.2f} s"
+        )
+        changed = f"document.images[1].src != '{page.evaluate('document.images[1].src')}'"
+        print(
+            f"A new stand-in: {seconds(page, page.get_by_role('button', name='New stand-in').click, changed):.2f} s"
+        )
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,117 @@
+"""Re-identification and redraw rates of the default anonymizer, over five keys.
+
+    python -m benchmarks.privacy DATA RECOGNIZER.onnx
+
+DATA holds london/ and fairface/. The recogniser must have had no part in training or tuning.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from core.anonymize.image import Action, anonymize_image
+from core.anonymize.settings import Key, Settings
+from core.anonymizers.methods import make_anonymizer
+from core.arrays import Array
+from core.audit.attacks import ATTACKS, attack
+from core.audit.faces import audit_faces, audit_portraits
+from core.audit.recognizers import Recognizer, best_recognizer
+from core.choices import Cover
+from core.datasets.listing import list_photos
+from core.faces.detect import detect
+from core.faces.landmarks import find_faces
+from core.media.images import read_rgb
+from core.runtime import parallel_map
+from core.study.scores import unweighted_accuracy
+
+
+def main(data: Path, recognizer: Path, keys: int = 5) -> None:
+    attacker = best_recognizer(recognizer)
+    london(data / "london", attacker, keys)
+    fairface(data / "fairface/val", attacker, keys)
+
+
+def settings_of(cover: Cover, keys: int) -> list[Settings]:
+    return [Settings(make_anonymizer(), cover, Key(bytes([key]))) for key in range(keys)]
+
+
+def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
+    entries = [entry for entry in list_photos(folder)[2] if not entry.dropped]
+    people, emotions = np.array([(entry.person, entry.emotion) for entry in entries]).T
+    runs = [*settings_of(Cover.FACE, keys), *settings_of(Cover.PORTRAIT, keys)]
+
+    def embeddings(file: str) -> list[dict[str, Array]]:
+        faces = find_faces(image := read_rgb(folder / file))[:1]
+        results = [anonymize_image(image, faces, settings) for settings in runs]
+        audits = [
+            audit_faces(image, r.rgb, recognizer, faces)
+            if r.rgb.size
+            else audit_portraits(image, r.portraits, recognizer, faces)
+            for r in results
+        ]
+        return [audit[0].embeddings for audit in audits]
+
+    by_photo = list(parallel_map(embeddings, [entry.file for entry in entries]))
+    by_run = [
+        {kind: np.array([photo[r][kind] for photo in by_photo]) for kind in by_photo[0][0]}
+        for r in range(len(runs))
+    ]
+    print(
+        f"London front, rank-1 % (chance {100 / len(set(people)):.1f})\n| Attacker | Face | Portrait |\n|---|---|---|"
+    )
+    for name in ATTACKS:
+        figures = []
+        for of_cover in (by_run[:keys], by_run[keys:]):
+            attacks = [attack(name, run, people, emotions, recognizer) for run in of_cover]
+            hits, whose = np.mean([a.hits for a in attacks], 0), attacks[0].people
+            figures.append("{:.1f} ({:.1f} to {:.1f})".format(*unweighted_accuracy(hits, whose, whose)))
+        print(f"| {name} | {' | '.join(figures)} |", flush=True)
+
+
+def fairface(folder: Path, recognizer: Recognizer, keys: int) -> None:
+    entries, runs = list_photos(folder)[2], settings_of(Cover.FACE, keys)
+
+    def measure(file: str) -> tuple[Array, float, float] | None:
+        if not (faces := find_faces(image := read_rgb(folder / file))):
+            return None
+        views, redrawn, refound = [recognizer.embed(image, faces[0].detection.keypoints)], [], []
+        for result in (anonymize_image(image, faces, settings) for settings in runs):
+            again = detect(result.rgb)
+            views.append(recognizer.embed(result.rgb, (again[0] if again else faces[0].detection).keypoints))
+            redrawn.append(result.faces[0].action is Action.REDRAWN)
+            refound.append(redrawn[-1] and bool(again))
+        return np.array(views), 100 * np.mean(redrawn), 100 * np.mean(refound)
+
+    measured = [
+        (e, m) for e, m in zip(entries, parallel_map(measure, [e.file for e in entries]), strict=True) if m
+    ]
+    views = np.array([m[0] for _, m in measured])
+    matched = 100 * ((views[:, 1:] @ views[:, 0].T).argmax(2) == np.arange(len(views))[:, None]).mean(1)
+    table = pd.DataFrame([e.attributes | {"redrawn": m[1], "found again": m[2]} for e, m in measured]).assign(
+        matched=matched
+    )
+    interval = unweighted_accuracy(matched / 100, np.zeros(len(views)), np.arange(len(views)))
+    print(
+        f"\nFairFace val: a face found in {len(measured)} of {len(entries)}; matched to its own original % and interval: {interval}"
+    )
+    print("| Group | Faces | Redrawn % | And found again % | Matched % |\n|---|---|---|---|---|")
+    table["age"] = pd.cut(
+        table.age.str.extract(r"(\d+)")[0].astype(int),
+        [0, 29, 49, 200],
+        labels=["20 to 29", "30 to 49", "50 and over"],
+    )
+    for name, group in [
+        ("All", table),
+        *(pair for by in ("gender", "age", "race") for pair in table.groupby(by)),
+    ]:
+        print(
+            "| {} | {} | {:.1f} | {:.1f} | {:.1f} |".format(
+                name, len(group), *group[["redrawn", "found again", "matched"]].mean()
+            )
+        )
+
+
+if __name__ == "__main__":
+    typer.run(main)

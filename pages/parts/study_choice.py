@@ -1,0 +1,83 @@
+"""Choosing a study, running one's own, and taking its tables away."""
+
+import pandas as pd
+import streamlit as st
+
+from core.datasets.store import dataset_names, labelled_datasets, load_dataset
+from core.jobs import queue
+from core.jobs.status import Job
+from core.shelves import STUDIES
+from core.study import tables
+from core.study.cells import ATTACKERS, Protocol
+from core.study.results import RECORDED, Study, create_study, load_study, study_names
+from core.tables import as_latex
+from pages.parts.common import choice, download_table, errors_shown, plain
+from pages.parts.job_panel import show_job
+
+_PROTOCOLS = {Protocol.STRICT: "Strict: unseen people", Protocol.THESIS: "Thesis: near-copies in the test"}
+
+
+def chosen_study() -> Study:
+    return load_study(
+        choice("Study", study_names(), "study", lambda name: name if name == RECORDED else f"Yours: {name}")
+    )
+
+
+def chosen_protocol(study: Study) -> Protocol:
+    return choice(
+        "Protocol",
+        list(dict.fromkeys(cell.protocol for cell in study.cells)),
+        "protocol",
+        _PROTOCOLS.__getitem__,
+    )
+
+
+def chosen_attacker(study: Study) -> str:
+    kinds = "\n".join(f"- **{name}** {description}" for name, description in ATTACKERS.items())
+    return choice("Attacker", tables.attackers_of(study), "attacker", str.capitalize, kinds)
+
+
+def show_caveats(study: Study, datasets: list[str], protocol: Protocol) -> None:
+    if protocol is Protocol.THESIS:
+        st.warning(
+            "The thesis augments and then splits, so near-copies of training photos are tested. Use these figures only to compare with its tables."
+        )
+    if weak := [line for dataset in datasets for line in tables.weaknesses(study, dataset)]:
+        st.info(f"Weak evidence: {plain(' '.join(weak))}")
+    st.caption(plain(study.provenance()))
+
+
+def show_table(table: pd.DataFrame, name: str) -> None:
+    st.dataframe(table, hide_index=True, height="content")
+    with st.container(horizontal=True):
+        download_table("CSV", table, f"{name}.csv")
+        st.download_button(
+            "LaTeX", lambda: as_latex(table), f"{name}.tex", on_click="ignore", key=f"{name}.tex"
+        )
+
+
+def study_launcher() -> None:
+    st.subheader("Run the study on your data", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = st.multiselect("Data sets", dataset_names(), labelled_datasets()[:2])
+        quick = st.checkbox(
+            "Quick", help="Strict protocol only, narrow judges, no fine-tuning and no retrained attacker."
+        )
+        starting = st.button("Run the study", type="primary")
+    if starting:
+        queue.enqueue(create_study([load_dataset(name) for name in names], quick))
+        st.session_state.pop("chosen study", None)  # so that the new results come into view
+        st.query_params.pop("study", None)
+    active = [name for name in STUDIES.names() if Job(STUDIES, name).status().active]
+    st.fragment(_show_studies, run_every=2 if active else None)(active)
+
+
+def _show_studies(were_active: list[str]) -> None:
+    with errors_shown():
+        queue.ensure_worker()
+        for job in (Job(STUDIES, name) for name in STUDIES.names()):
+            status = job.status()
+            if status.active != (job.name in were_active):
+                st.rerun()
+            st.text(job.name)
+            show_job(job, status)

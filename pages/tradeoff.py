@@ -1,0 +1,97 @@
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from core.study import tables
+from core.study.faces import faces_of
+from core.study.results import Study
+from pages.parts import study_charts
+from pages.parts.common import choice, errors_shown, heading, next_step, plain
+from pages.parts.study_choice import (
+    chosen_attacker,
+    chosen_protocol,
+    chosen_study,
+    show_caveats,
+    show_table,
+    study_launcher,
+)
+
+
+def show_chart(points: pd.DataFrame) -> None:
+    def select() -> None:
+        for point in st.session_state.trade_off.selection.points:
+            st.session_state["chosen method"] = points.title[point["customdata"]]
+
+    chart, quality = st.columns([3, 2])
+    chart.plotly_chart(
+        study_charts.trade_off(points),
+        key="trade_off",
+        on_select=select,
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+    chart.caption(
+        "Up and to the left is better. Whiskers are 95% intervals over people. Click a point to see its faces."
+    )
+    columns: dict[str, Any] = {
+        "title": "Method",
+        "psnr": st.column_config.NumberColumn("PSNR, dB", format="%.1f"),
+        "lpips": st.column_config.NumberColumn("LPIPS", format="%.3f"),
+    }
+    quality.dataframe(
+        points[list(columns)],
+        hide_index=True,
+        column_config=columns,
+        height="content",
+        row_height=30,
+        placeholder="",
+    )
+    quality.caption(tables.WHY_NOT_CLOSER)
+
+
+def show_method(study: Study, points: pd.DataFrame, attacker: str) -> None:
+    titles = sorted(points.title, key=lambda title: not title.startswith("Mien"))
+    point = points[points.title == choice("Method", titles, "method")].iloc[0]
+    attacker = point.worst_attacker if attacker == tables.WORST else attacker
+    st.write(
+        f"The emotion is read **{point.emotion:.0f}%** of the time, and the {attacker} attacker names the person **{point.identity:.0f}%** of the time."
+    )
+    st.image(*faces_of(study.name, study.cells[point.name]), output_format="JPEG")
+    for column, kind in zip(st.columns(2), ("emotion", "identity"), strict=True):
+        matrix = study.confusion(point.name, attacker if kind == "identity" else None)
+        if matrix is None:
+            column.caption(
+                "The recorded study holds nothing about single people, so it has no confusion matrix of them. Your own studies do."
+            )
+        else:
+            cells = matrix.stack().rename_axis(["row", "column"]).reset_index(name="value")
+            column.vega_lite_chart(
+                cells,
+                study_charts.heat_map(kind, f"True {kind}", "Judged as, % of the row", len(matrix) <= 10),
+                width="stretch",
+            )
+
+
+heading(
+    "Trade-off", "How much of the emotion does each method keep, and how often can the person still be named?"
+)
+with errors_shown():
+    columns = st.columns(4)
+    with columns[0]:
+        study = chosen_study()
+    with columns[1]:
+        dataset = choice("Data set", study.datasets, "tested")
+    with columns[2]:
+        attacker = chosen_attacker(study)
+    with columns[3]:
+        protocol = chosen_protocol(study)
+    points = tables.points(study, dataset, protocol, attacker)
+    show_chart(points)
+    with st.container():
+        show_caveats(study, [dataset], protocol)
+    show_method(study, points, attacker)
+    st.subheader(f"All figures for {plain(dataset)}", anchor=False)
+    show_table(tables.method_table(study, dataset, protocol), f"methods-{protocol}")
+    study_launcher()
+    next_step("generalization", "see whether landmarks chosen on one set work on another")

@@ -1,0 +1,102 @@
+import pandas as pd
+import streamlit as st
+
+from core.analysis.landmark_sets import landmark_set_names
+from core.choices import Preset
+from core.datasets.store import dataset_names, load_dataset
+from core.jobs import queue, runs
+from core.jobs.status import Job, State
+from core.shelves import RUNS
+from pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain
+from pages.parts.job_panel import show_job
+from pages.parts.study_charts import epoch_curves
+
+PRESETS = {
+    Preset.COMPACT: "Compact (minutes on a laptop)",
+    Preset.THESIS: "The thesis's GAN (needs a GPU)",
+    Preset.THESIS_NARROW: "The thesis's GAN, narrow",
+}
+MEASURES = {"l1": "L1", "l2": "L2", "psnr": "PSNR, dB", "lpips": "LPIPS"}
+
+
+def new_run() -> None:
+    first, second, third = st.columns(3)
+    with first:
+        dataset = choice("Data set", dataset_names(), "data")
+        name = st.text_input("Name", placeholder="By default, a number")
+    with second:
+        preset = st.selectbox("Generator", list(PRESETS), format_func=PRESETS.__getitem__)
+        finished = [
+            n
+            for n in RUNS.names()
+            if runs.Run.load(n).preset is preset and Job(RUNS, n).status().state is State.FINISHED
+        ]
+        starts = {runs.DEFAULT_START: "The default model (fine-tune)"} if preset is Preset.COMPACT else {}
+        starts |= {runs.SCRATCH: "Scratch (pre-train)"} | {n: f"The run {n}" for n in finished}
+        start = st.selectbox("Start from", list(starts), format_func=starts.__getitem__)
+    with third:
+        sets = [*[None] * (preset is Preset.COMPACT), *landmark_set_names()]
+        landmarks = st.selectbox("Landmarks", sets, format_func=lambda n: n or "None: the expression code")
+        usual = runs.PRE_TRAINING_IMAGES[preset] if start == runs.SCRATCH else runs.FINE_TUNING_IMAGES
+        images = st.number_input("Images, at most", 1, runs.MAX_IMAGES, usual, 1000)
+    weighted = st.checkbox("Weight each landmark by its composite score", disabled=not landmarks)
+    if st.button("Start training", type="primary"):
+        job = runs.create_run(
+            name, load_dataset(dataset), preset, start, landmarks, weighted and bool(landmarks), images
+        )
+        queue.enqueue(job)
+        st.session_state["chosen run"] = job.name
+
+
+def history(names: list[str]) -> pd.DataFrame:
+    rows = [
+        (name, epoch["images"], measure, value)
+        for name in names
+        for epoch in Job(RUNS, name).status().epochs
+        for measure, value in (
+            {title: epoch[key] for key, title in MEASURES.items()}
+            | {f"Loss: {k}": v for k, v in epoch["losses"].items()}
+        ).items()
+    ]
+    return pd.DataFrame(rows, columns=["run", "images", "measure", "value"])
+
+
+def show_run(job: Job, others: list[str], was_active: bool) -> None:
+    with errors_shown():
+        queue.ensure_worker()
+        status = job.status()
+        if status.active != was_active:
+            st.rerun()
+        st.caption(plain(runs.Run.load(job.name).summary()))
+        show_job(job, status)
+        if samples := runs.samples_of(job.name)[: len(status.epochs)]:
+            epoch = (
+                len(samples)
+                if status.active or len(samples) == 1
+                else st.slider("Epoch", 1, len(samples), len(samples))
+            )
+            caption = f"Epoch {epoch}. Above: people held out from training. Below: their photos drawn again from their own description, not anonymized."
+            st.image(samples[epoch - 1].read_bytes(), caption, output_format="JPEG")
+        table = history([job.name, *others])
+        if not table.empty:
+            st.vega_lite_chart(table.dropna(), epoch_curves(), width="content")
+            st.caption(
+                "L1, L2, PSNR and LPIPS are measured on the held-out people. A run stops when LPIPS has not improved for five epochs."
+            )
+            download_table("Download as CSV", table, "epochs.csv")
+
+
+heading(
+    "Training", "Fine-tune a generator on your faces, or pre-train one. Jobs go on when you close this tab."
+)
+with errors_shown():
+    new_run()
+    if names := RUNS.names():
+        st.divider()
+        first, second = st.columns(2)
+        with first:
+            job = Job(RUNS, choice("Run", names, "run"))
+        others = second.multiselect("Compare with", [name for name in names if name != job.name])
+        active = job.status().active
+        st.fragment(show_run, run_every=1.5 if active else None)(job, others, active)
+    next_step("tradeoff", "see what each method keeps and gives away")

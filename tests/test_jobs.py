@@ -1,0 +1,154 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from core.anonymizers.base import Patch
+from core.anonymizers.methods import make_anonymizer
+from core.choices import Method, Preset
+from core.datasets import store
+from core.datasets.dataset import Options
+from core.errors import MienError
+from core.faces import geometry, recognizer
+from core.faces.landmarks import find_faces
+from core.jobs import queue
+from core.jobs.runs import create_run, samples_of, usable_runs
+from core.jobs.status import State, Status
+from core.models import ASSETS
+from core.shelves import RUNS
+from train import loop, memorisation, quality, run, worker
+
+
+@pytest.fixture
+def job(no_lpips, monkeypatch):
+    """A short run that is not yet in any queue."""
+    monkeypatch.setattr(run, "EPOCH_IMAGES", (12, 12))
+    monkeypatch.setattr(run, "_publish", lambda *_: memorisation.Memorisation(0, 1))
+    job = create_run("short", store.import_dataset(ASSETS / "demo", "set", Options()), images=36)
+    job.report(Status())
+    return job
+
+
+def at_second_checkpoint(monkeypatch, act):
+    save, calls = loop.save, []
+
+    def saving(trainee, seen, path):
+        calls.append(seen)
+        if len(calls) == 2:
+            act()
+        save(trainee, seen, path)
+
+    monkeypatch.setattr(loop, "save", saving)
+
+
+def test_a_killed_job_resumes_and_its_model_anonymizes(mien, no_lpips, home, tmp_path):
+    job = create_run("mine", store.load_dataset("demo"), landmarks="yale-top12", weighted=True, images=264)
+    job.report(Status())
+    process = subprocess.Popen([sys.executable, "-m", "train.worker"], cwd=ASSETS.parent)
+    while not (job.folder / "checkpoint.safetensors").exists():
+        assert process.poll() is None, job.status()
+        time.sleep(0.02)
+    os.kill(process.pid, signal.SIGKILL)
+    process.wait()
+    assert job.status().state is State.RUNNING and not usable_runs()
+    saved = job.status().epochs
+
+    *_, status = queue.follow(job)
+    assert status.state is State.FINISHED and "The model is ready" in status.message
+    assert [epoch["images"] for epoch in status.epochs] == [240, 264] and status.epochs[: len(saved)] == saved
+    assert status.epochs[0]["lpips"] is None and "LPIPS is left empty" in status.message
+    assert status.epochs[0]["psnr"] > 15 and len(samples_of("mine")) == 2
+    code, printed = mien(
+        "anonymize", ASSETS / "sample.jpg", "-o", tmp_path, "--model", "MINE", "--method", "landmarks"
+    )
+    assert code == 0 and "6 redrawn" in printed
+
+
+def test_a_full_disk_is_named_and_loses_no_epoch(job, monkeypatch):
+    def full():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    at_second_checkpoint(monkeypatch, full)
+    worker.execute(job)
+    failed = job.status()
+    assert failed.state is State.FAILED and failed.message.startswith("The disk is full")
+    monkeypatch.setattr(queue, "ensure_worker", worker.main)
+    queue.enqueue(job)
+    assert job.status().state is State.FINISHED and job.status().epochs[0] == failed.epochs[0]
+    assert [epoch["images"] for epoch in job.status().epochs] == [12, 24, 36]
+
+
+def test_a_job_can_be_cancelled(job, monkeypatch):
+    at_second_checkpoint(monkeypatch, lambda: queue.cancel(job))
+    worker.execute(job)
+    assert job.status().state is State.CANCELLED and len(job.status().epochs) == 2
+
+
+def test_a_withdrawal_during_a_run_leaves_nothing_of_it(job, monkeypatch):
+    at_second_checkpoint(monkeypatch, lambda: store.withdraw_person("set", "invented-01"))
+    worker.execute(job)
+    assert not job.folder.exists()
+
+
+def test_a_job_that_keeps_being_killed_gives_up(job):
+    job.report(Status(State.RUNNING, deaths=2))
+    worker.execute(job)
+    assert job.status().state is State.FAILED and "memory" in job.status().message
+    assert "ran out of memory" in worker.in_plain_words(RuntimeError("CUDA out of memory. Tried to allocate"))
+
+
+@pytest.mark.parametrize(
+    "errors, expected", [([9, 8, 7, 6, 5, 4, 3], False), ([9, 3, 4, 3, 3, 4, 3], True), ([3, 3, 3], False)]
+)
+def test_convergence(errors, expected):
+    assert (
+        run._converged([{"images": i + 1, "lpips": None, "l1": e} for i, e in enumerate(errors)], 0)
+        is expected
+    )
+
+
+def test_a_model_that_redraws_a_training_person_fails_the_check(face):
+    demo, [learned] = store.load_dataset("demo"), find_faces(face)
+
+    class Parrot:
+        invents = True
+
+        def replace(self, image, found, rng, cover):
+            pixels = geometry.crop(face, recognizer.to_chip(learned.landmarks), 150)
+            return Patch(pixels, np.ones((150, 150), np.float32), recognizer.to_chip(found.landmarks))
+
+    strangers, trained_on = (
+        [demo.image(i) for i in (20, 40, 60)],
+        recognizer.embed(face, learned.landmarks)[None],
+    )
+    assert not memorisation.check(Parrot(), strangers, trained_on).passed
+    assert memorisation.check(make_anonymizer(), strangers, trained_on).passed
+
+
+def test_wrong_requests_make_no_run():
+    demo = store.load_dataset("demo")
+    for wrong in (
+        {"start": "nothing"},
+        {"preset": Preset.THESIS, "start": "default"},
+        {"weighted": True},
+        {"images": 0},
+    ):
+        with pytest.raises(MienError):
+            create_run("x", demo, **wrong)
+    assert RUNS.names() == []
+    with pytest.raises(MienError, match="no model to use"):
+        make_anonymizer(Method.DEFAULT, create_run("x", demo).name)
+
+
+def test_lpips_is_the_real_metric(real, face):
+    quality._network.cache_clear()
+    noisy = (face + np.random.default_rng(0).normal(0, 4, face.shape)).clip(0, 255).astype(np.uint8)
+    near, far = (quality.image_quality(other[None], face[None]) for other in (noisy, face[::-1]))
+    assert near["psnr"] == pytest.approx(36, abs=0.5) and 0 < near["lpips"] < 0.2 < far["lpips"] < 1
+    # The deviation of torchvision's first layer; a random one has 0.06.
+    assert quality._network().net.slice1[0].weight.std().item() == pytest.approx(0.207, abs=0.005)

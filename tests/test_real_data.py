@@ -1,0 +1,49 @@
+"""These run where MIEN_TEST_DATA is set."""
+
+import json
+import shutil
+
+import pytest
+
+from core.analysis.results import analysis_of
+from core.anonymize.image import Action, anonymize_image
+from core.audit.folders import audit_folders
+from core.audit.recognizers import best_recognizer
+from core.choices import Frame
+from core.faces.detect import detect
+from core.faces.landmarks import find_faces
+from core.media.images import read_rgb
+from core.runtime import parallel_map
+
+
+def test_faces_in_the_wild_are_found(real):
+    found = list(
+        parallel_map(lambda path: bool(detect(read_rgb(path))), (real / "data/fairface/val").iterdir())
+    )
+    assert sum(found) >= 0.99 * len(found) > 0
+
+
+def test_profiles_are_filled_and_three_quarter_views_redrawn(real, settings):
+    for view, action in (("profile", Action.FILLED), ("3quarter", Action.REDRAWN)):
+        for path in sorted((real / f"data/london/smiling_left_{view}").iterdir())[:8]:
+            image = read_rgb(path)
+            assert anonymize_image(image, find_faces(image), settings).faces[0].action is action
+
+
+def test_london_is_not_recognised_by_an_ignorant_attacker(real, mien, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIEN_KEY", "test")
+    for folder in ("neutral_front", "smiling_front"):
+        shutil.copytree(real / "data/london" / folder, tmp_path / "in" / folder)
+    assert mien("anonymize", tmp_path / "in", "-o", tmp_path / "out")[0] == 0
+    audit = audit_folders(
+        tmp_path / "in", tmp_path / "out", best_recognizer(real / "models/mobilefacenet.onnx")
+    )
+    assert audit.attacks["clear photos"].rank_1[0] > 98 and audit.attacks["ignorant"].rank_1[0] <= 20
+
+
+def test_yales_ranking_is_the_recorded_one_and_the_thesis_mouth(real, mien):
+    result = json.loads(mien("rank", real / "data/yale", "--frame", "image", "--json")[1].splitlines()[0])
+    recorded = analysis_of("Yale (recorded)", Frame.IMAGE).ranking
+    assert [row["composite"] for row in result["landmarks"]] == pytest.approx(recorded.composite, rel=0.1)
+    assert len(set(result["top"]) & {48, *range(54, 61), *range(64, 68)}) >= 11
+    assert len(result["above_mean"]) == pytest.approx(24, abs=2)
