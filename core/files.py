@@ -31,14 +31,12 @@ def digest_of(path: Path) -> str:
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """Every file of a tree in a steady order, through links to folders but never in a circle."""
+    """Every file of a tree in a steady order, through links but never in a circle. Then the folders that can't be read."""
     visited = set()
-
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append, followlinks=True):
         real = os.path.realpath(parent)
         folders[:], names[:] = ([], []) if real in visited else (sorted(folders), sorted(names))
         visited.add(real)
         yield from (Path(parent, name) for name in names)
+    yield from (Path(error.filename) for error in errors)

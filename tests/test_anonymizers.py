@@ -108,6 +108,13 @@ def test_a_grey_photo_stays_grey(face, settings):
     assert result.faces[0].action is Action.REDRAWN and np.ptp(result.rgb, axis=2).max() == 0
 
 
+def test_a_toned_photo_keeps_its_tone(face, settings):
+    toned = (face[..., 1:2] * [1, 0.97, 0.92]).astype(np.uint8)
+    result = anonymized(toned, settings)
+    red, _, blue = result.rgb[result.covered].T.astype(float)
+    assert np.abs(blue - 0.92 * red).max() < 3
+
+
 def test_edits_touch_only_what_they_name(group, settings):
     plain = anonymized(group, settings)
     edited = anonymized(group, settings, Edits({1: 1}, {0}, [(0, 0, 20, 30)]))

@@ -29,6 +29,13 @@ def test_a_sideways_photo_gives_the_same_landmarks(face, turns):
     assert np.abs(back - upright.landmarks).mean() < 1
 
 
+@pytest.mark.parametrize("degrees", [25, 45, -60, 130])
+def test_a_tilted_face_gets_the_same_landmarks(face, degrees):
+    turn = cv2.getRotationMatrix2D((144, 170), degrees, 1)
+    [tilted] = find_faces(cv2.warpAffine(face, turn, face.shape[1::-1], borderMode=cv2.BORDER_REPLICATE))
+    assert np.abs(tilted.landmarks - geometry.transform(turn, find_faces(face)[0].landmarks)).mean() < 2.5
+
+
 def test_faces_lying_different_ways_are_all_found(face):
     square = face[:288]
     assert len(detect(np.hstack([np.rot90(square, turns) for turns in range(4)]))) == 4

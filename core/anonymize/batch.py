@@ -75,6 +75,8 @@ class _Batch:
             return FileOutcome(source, Status.IGNORED, "macOS metadata")
         if job.source.suffix.lower() in UNSUPPORTED_SUFFIXES:
             raise MienError(f"Mien does not read {job.source.suffix} files")
+        if job.source.is_dir():
+            raise MienError("this folder can't be read")
         if not job.source.is_file():
             raise NotAnImage("it is a broken link or no regular file")
 

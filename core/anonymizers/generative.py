@@ -18,7 +18,7 @@ from core.synthesis.stand_ins import TONE, StandIn, coarsened, draw_stand_in, ex
 
 STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
 ATTEMPTS = 16
-STUDIO_LIGHT = np.array([0.55, 0.6, 0.6, 0, 0, 0.3, 1.0])
+STUDIO_LIGHT = np.array([0.5, 0.55, 0.55, 0, 0, 0.3, 1.0])
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Reading:
     identity: Array
     expression: Array
     light: Array
+    toning: Array | None = None
 
 
 @dataclass
@@ -78,6 +79,7 @@ class Generative:
             identity,
             coarsened(model, expression_of(model, model.code(cues), identity), self.privacy),
             model.light(cues),
+            _toning(crop),
         )
 
     def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> tuple[Rgb, Array, Points]:
@@ -98,14 +100,17 @@ class Generative:
         pixels = self.painter.paint(style(stand_in.identity, code, light), shape, mask, surround, pinned)
         if surround is None:
             return pixels, canvas.portrait_opacity(shape), shape
-        if _is_grey(surround):
-            pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        if real.toning is not None:
+            pixels = real.toning[cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)]
         return pixels, _feathered(mask), shape
 
 
 def portrait_light(model: FaceModel, stand_in: StandIn) -> Array:
     """Even and sharp, in the stand-in's own skin tone."""
-    return np.asarray(STUDIO_LIGHT + 0.45 * (stand_in.identity @ model.traits[:, TONE]) * (np.arange(7) < 3))
+    return np.asarray(
+        STUDIO_LIGHT
+        + np.clip(0.45 * (stand_in.identity @ model.traits[:, TONE]), -1.1, 0.25) * (np.arange(7) < 3)
+    )
 
 
 def _feathered(mask: Array) -> Array:
@@ -114,6 +119,14 @@ def _feathered(mask: Array) -> Array:
     return np.asarray(np.clip(cv2.GaussianBlur(depth, (3, 3), 0) / 5 - 0.15, 0, 1) * (mask > 0))
 
 
-def _is_grey(crop: Rgb) -> bool:
-    sample = crop[::6, ::6].astype(int)
-    return bool(np.abs(sample[..., :2] - sample[..., 1:]).mean() < 0.5)
+def _toning(crop: Rgb) -> Array | None:
+    """For a grey or sepia photo, the colour of each level of grey."""
+    sample = crop[::6, ::6].reshape(-1, 3).astype(float)
+    grey = sample @ [0.299, 0.587, 0.114] / 255
+    curve = np.linalg.lstsq(np.vander(grey, 3), sample - 255 * grey[:, None], rcond=None)[0]
+    tints = np.vander(grey, 3) @ curve
+    if np.abs(sample - 255 * grey[:, None] - tints).mean() > 0.8 or np.abs(tints).mean() > 6:
+        return None
+    levels = np.arange(256)
+    colours = levels[:, None] + np.vander(np.clip(levels / 255, grey.min(), grey.max()), 3) @ curve
+    return np.asarray(np.rint(colours).clip(0, 255), np.uint8)

@@ -17,7 +17,16 @@ EXPRESSIONS = {
     "neutral": {"neutral": 1.1, "lip gap": -1.0, "happy": -0.7},
     "happy": {"happy": 1.5, "lip gap": 0.7},
     "sad": {"sad": 1.9, "lip gap": -1.0, "corner lift, left": -1.5, "corner lift, right": -1.5, "angry": 0.8},
-    "surprised": {"surprise": 3.2, "lip gap": 1.7, "mouth width": -1.3},
+    "surprised": {
+        "surprise": 3.2,
+        "lip gap": 1.7,
+        "mouth width": -1.3,
+        "mouth 0": -2.0,
+        "eye opening, left": 1.5,
+        "eye opening, right": 1.5,
+        "inner brow, left": 1.3,
+        "inner brow, right": 1.3,
+    },
 }
 MARGIN_XY = np.array([48, 72])  # of a picture around its crop
 SIZE_WH = (288, 352)
@@ -69,11 +78,11 @@ def _figure(shape: Points, skin: Array, stand_in: StandIn, traits: Array, rng: n
     if male < 0:
         oval(middle, eyes + 40, half + 27, 135, hair, 1 + 2 * strands, y < chin + 30)
     oval(middle, chin + 125, 150, 105, rng.uniform(50, 150, 3), 1 + 0.1 * strands)
-    oval(middle, chin - 25, 0.7 * half, 85, skin, np.clip(0.7 + (y - chin) / 200, 0.6, 0.95))
+    oval(middle, chin - 25, 0.78 * half, 85, skin, np.clip(0.7 + (y - chin) / 200, 0.6, 0.95))
     for side in (left - 1, right + 1) if male >= 0 else ():
-        oval(side, eyes + 20, 10, 24, skin, 0.85)
-    oval((left + right) / 2, eyes - 22, half + 9, 78, hair, 1 + 2 * strands, y < eyes + 2)
-    oval((left + right) / 2, with_forehead(shape)[71, 1] + 50, half - 2, 68, skin, 1.0)
+        oval(side, eyes + 20, 14, 25, skin, 0.85)
+    oval((left + right) / 2, eyes - 6, half + 14, 96, hair, 1 + 2 * strands, y < eyes + 4)
+    oval((left + right) / 2, with_forehead(shape)[71, 1] + 62, half + 2, 80, skin, 1.0)
     return (image + rng.normal(0, 1.5, (*x.shape, 1))).clip(0, 255).astype(np.uint8)
 
 

@@ -25,7 +25,10 @@ def list_photos(source: Path, all_views: bool = False) -> tuple[Path, str, list[
     `source` is a folder or a manifest.
     """
     root = (source if source.is_dir() else source.parent).absolute()
-    files = [path.relative_to(root).as_posix() for path in islice(files_under(root), MAX_FILES + 1)]
+    paths = list(islice(files_under(root), MAX_FILES + 1))
+    if paths and paths[-1].is_dir():
+        raise MienError(f"The folder {paths[-1]} can't be read.")
+    files = [path.relative_to(root).as_posix() for path in paths]
     if len(files) > MAX_FILES:
         raise MienError(f"{root} holds more than the limit of {MAX_FILES:,} files.")
     files = [

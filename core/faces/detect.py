@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from core.arrays import Array, Points, Rgb
+from core.faces import geometry
 from core.faces.yunet import scan
 from core.media.previews import resized
 
@@ -49,7 +50,41 @@ def detect(image: Rgb) -> list[Detection]:
     upright = max(range(4), key=lambda turns: sum(d.score**12 for d in found[turns]))
     # Other ways up, weak candidates are mostly hands and ears.
     others = [d for turns in range(4) if turns != upright for d in found[turns] if d.score >= SURE_SCORE]
-    return sorted(_distinct(found[upright] + others), key=lambda d: -d.size)
+    faces = _distinct(found[upright] + others)
+    whole = [d for d in faces if d.score >= SURE_SCORE or not any(_is_part(d, face) for face in faces)]
+    return sorted(whole, key=lambda d: -d.size)
+
+
+def straightened(image: Rgb, detection: Detection) -> Detection:
+    """The same face, found again at the tilt that YuNet is surest of. It reads tilted faces poorly."""
+    best, centre = detection, detection.box_xyxy.reshape(2, 2).mean(0)
+    for degrees in (-60, -30, 0, 30, 60):
+        to_chip = cv2.getRotationMatrix2D(
+            centre.tolist(), degrees + 90 * detection.quarter_turns, 80 / detection.size
+        )
+        to_chip[:, 2] += 80 - centre
+        points, scores = scan(geometry.crop(image, to_chip, 160), MIN_SCORE)
+        scores *= np.abs(points[:, :2].mean(1) - 80).max(1) < 20
+        if scores.any() and scores.max() > best.score:
+            found = points[scores.argmax()]
+            middle, *keypoints = geometry.transform(
+                geometry.invert(to_chip), np.vstack([found[:2].mean(0), found[2:]])
+            )
+            half = (found[1] - found[0]) * detection.size / 160
+            best = Detection(
+                np.r_[middle - half, middle + half],
+                np.array(keypoints),
+                float(scores.max()),
+                detection.quarter_turns,
+            )
+    return best
+
+
+def _is_part(weak: Detection, face: Detection) -> bool:
+    """Whether a weak candidate is only the middle of a sure face, as happens in close-ups."""
+    offset = (weak.box_xyxy - face.box_xyxy).reshape(2, 2)
+    inside = (offset[0] >= 0).all() and (offset[1] <= 0).all()
+    return bool(face.score >= SURE_SCORE and inside and np.abs(offset.mean(0)).max() < 0.2 * face.size)
 
 
 def _pyramid(image: Rgb) -> list[Rgb]:

@@ -1,6 +1,6 @@
 """dlib's 68 landmarks for a detected face, and how far to trust them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -9,12 +9,13 @@ import numpy as np
 
 from core.arrays import Points, Rgb
 from core.faces import geometry
-from core.faces.detect import Detection, detect
+from core.faces.detect import Detection, detect, straightened
 from core.models import LANDMARKER
 from core.runtime import once
 
 CHIP = 256
 BOX = 128
+SURE_CONFIDENCE = 0.75
 # The landmarker was trained on HOG's boxes. On FairFace those are this share of YuNet's longer
 # side, and their centre lies this far from YuNet's towards the middle of its keypoints.
 HOG_SIZE, HOG_PULL_XY = 0.9, np.array([0.9, 0.5])
@@ -26,7 +27,7 @@ STARTS = ((0, 0, 0), (-5, 0, -5), (5, 0, -5), (0, -5, 5), (0, 5, 5))
 class Face:
     detection: Detection
     landmarks: Points  # (68, 2), in the image's pixels
-    confidence: float  # 0 to 1: the fit is steady and agrees with the detector's keypoints
+    confidence: float  # 0 to 1: the fit is steady, in view, and agrees with the detector's keypoints
 
 
 def find_faces(image: Rgb) -> list[Face]:
@@ -35,6 +36,16 @@ def find_faces(image: Rgb) -> list[Face]:
 
 
 def locate(image: Rgb, detection: Detection) -> Face:
+    face = _locate(image, detection)
+    eye_line = (face.landmarks[45] - face.landmarks[36]) @ [1, 1j] * (-1j) ** detection.quarter_turns
+    if face.confidence >= SURE_CONFIDENCE and abs(np.angle(eye_line, deg=True)) < 12:
+        return face
+    again = _locate(image, straightened(image, detection))
+    # The first box stays: it is the one that encloses a tilted face.
+    return replace(again, detection=replace(again.detection, box_xyxy=detection.box_xyxy))
+
+
+def _locate(image: Rgb, detection: Detection) -> Face:
     paired = detection.keypoints[[0, 1, 3, 4]]
     level = geometry.similarity(paired, np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]))
     turn = level[:, :2] / geometry.scale_of(level) * BOX / (HOG_SIZE * detection.size)
@@ -49,7 +60,9 @@ def locate(image: Rgb, detection: Detection) -> Face:
     keypoints = geometry.transform(to_chip, detection.keypoints)
     disagreement = np.linalg.norm(geometry.five_points(fit) - keypoints, axis=1).mean()
     doubt = np.hypot(spread / 0.03, disagreement / 0.12) / BOX
-    return Face(detection, geometry.transform(geometry.invert(to_chip), fit), float(0.5**doubt**2))
+    landmarks = geometry.transform(geometry.invert(to_chip), fit)
+    in_view = ((landmarks[17:] >= 0) & (landmarks[17:] <= image.shape[1::-1])).all(1).mean()
+    return Face(detection, landmarks, float(0.5**doubt**2 * in_view**4))
 
 
 def _fit(chip: Rgb, right: int, down: int, growth: int) -> Points:

@@ -12,7 +12,7 @@ PLANNED_DISTANCE = 0.72  # a drawn face ends about this far from the person, giv
 AGE, TONE, BEARD = 1, 2, 3  # columns of FaceModel.traits
 # Gender, age and beard lean towards the person's, to suit the hair and body. The light carries the skin tone.
 _TRAITS_KEPT, _TRAIT_MEANS, _TRAIT_SPREADS = np.array(
-    [[0.7, 0.4, 0, 0.3], [0, -0.1, 0, -0.3], [0.4, 0.7, 1, 0.5]]
+    [[0.9, 0.4, 0, 0.4], [0, -0.1, 0, -0.4], [0.3, 0.7, 1, 0.4]]
 )
 # These say most about the person, so they are read against the face's own rest.
 _RELATIVE = np.array(["brow" in name or name in ("upper lip", "lower lip", "lip to nose") for name in CODE])
@@ -66,7 +66,7 @@ def draw_stand_in(
     """
     if suiting is None:
         identity = _with_traits(
-            rng.normal(size=IDENTITY_SIZE), model.traits[:, [AGE, BEARD]], rng.normal(-0.4, 0.5, 2)
+            rng.normal(size=IDENTITY_SIZE), model.traits[:, [AGE, BEARD]], rng.normal([-0.4, -0.6], 0.5)
         )
     else:
         identity = _stranger_to(suiting, model, rng, max(closely, -1))

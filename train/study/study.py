@@ -33,7 +33,7 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
     """Keeps `status` current, and yields whenever it is safe to stop."""
     about = job.shelf.read(job.name)
     datasets, quick = {name: load_dataset(name) for name in about["datasets"]}, about["quick"]
-    cells = cells_of(list(datasets), quick)
+    cells, commit = cells_of(list(datasets), quick), _commit()
     results: list[dict[str, Any]] = []
     costs = [3.0 if cell.selection and not quick else 1.0 for cell in cells]
     with FileLock(workspace("locks") / job.folder.name):
@@ -60,7 +60,7 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
         study = {
             "format": FORMAT,
             "mien": VERSION,
-            "commit": _commit(),
+            "commit": commit,
             "command": ["mien", "study", *datasets, "-o", "DIR", *["--quick"] * quick],
             "hardware": f"{device_name()}, {platform.machine()}, {os.cpu_count()} cores",
             "quick": quick,
