@@ -5,6 +5,7 @@ st.navigation(
     {
         "": [
             st.Page("pages/anonymize.py", title="Anonymize"),
+            st.Page("pages/attributes.py", title="Attributes"),
             st.Page("pages/overview.py", title="Overview"),
         ],
         "Research": [

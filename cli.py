@@ -14,6 +14,7 @@ from core.choices import Cover, Frame, Method, Preset
 from core.errors import MienError
 
 if TYPE_CHECKING:
+    from core.anonymize.batch import FileOutcome
     from core.jobs.status import Job
 
 T = TypeVar("T")
@@ -129,9 +130,9 @@ def anonymize(
 ) -> None:
     """Anonymize photos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call."""
     from core.analysis.landmark_sets import find_landmark_set
-    from core.anonymize.batch import Status, anonymize_files
+    from core.anonymize.batch import anonymize_files
     from core.anonymize.plan import plan
-    from core.anonymize.report import check_report_path, summary, write_report
+    from core.anonymize.report import check_report_path
     from core.anonymize.settings import Key, Settings
     from core.anonymizers.methods import make_anonymizer
 
@@ -147,9 +148,17 @@ def anonymize(
             f"The method '{method}' is for comparison. People can still be recognised in its output.",
             err=True,
         )
+    asked = {"method": method, "cover": cover, "privacy": privacy, "keep_faceless": keep_faceless}
+    tell_outcomes(with_progress(anonymize_files(files, settings), len(files), "Anonymizing"), report, asked)
+
+
+def tell_outcomes(coming: Iterable["FileOutcome"], report: Path | None, asked: dict[str, object]) -> None:
+    from core.anonymize.batch import Status
+    from core.anonymize.report import summary, write_report
+
     outcomes = []
     try:
-        for outcome in with_progress(anonymize_files(files, settings), len(files), "Anonymizing"):
+        for outcome in coming:
             outcomes.append(outcome)
     finally:
         for outcome in outcomes:
@@ -157,13 +166,75 @@ def anonymize(
                 say(f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}")
         say(summary(outcomes))
         if report:
-            write_report(
-                report, outcomes, method=method, cover=cover, privacy=privacy, keep_faceless=keep_faceless
-            )
+            write_report(report, outcomes, **asked)
     statuses = {outcome.status for outcome in outcomes}
     if Status.SKIPPED in statuses:
         say("Skipped files were already done: input, settings, model and output match an earlier run.")
     raise typer.Exit(1 if statuses & {Status.WITHHELD, Status.FAILED} or statuses == {Status.IGNORED} else 0)
+
+
+@app.command()
+def alter(
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Photos and folders; with --k, one labelled set.")
+    ],
+    out: Annotated[Path, Option("--out", "-o", help="A folder, or a file for one input.")],
+    gender: Annotated[str | None, Option(help="keep, neutralise, female or male.")] = None,
+    age: Annotated[str | None, Option(help="keep, neutralise, young, middle or old.")] = None,
+    race: Annotated[
+        str | None, Option(help="keep, neutralise, or one of FairFace's labels, such as 'East Asian'.")
+    ] = None,
+    others: Annotated[
+        list[str] | None, Option("--set", metavar="MODE=CLASS", help="Any other mode of the model.")
+    ] = None,
+    identity: Annotated[bool, Option("--identity", help="Replace the identity, irreversibly.")] = False,
+    intensity: Annotated[float, Option(min=0, max=3)] = 2.0,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="A model from `mien data fit-attributes`.")
+    ] = None,
+    key_file: Annotated[Path | None, Option(exists=True, dir_okay=False, help="As for anonymize.")] = None,
+    k: Annotated[
+        int | None, Option("--k", min=2, help="Give at least this many people one new identity residual.")
+    ] = None,
+    sensitive: Annotated[str | None, Option(help="The attribute that --l and --t protect.")] = None,
+    diversity: Annotated[int, Option("--l", min=1, help="Its values in each group, at least.")] = 1,
+    closeness: Annotated[
+        float, Option("--t", min=0, max=1, help="A group's distance from the whole set, at most.")
+    ] = 1,
+) -> None:
+    """Change how a face's gender, age or race is perceived, or its identity, and keep the rest."""
+    from core.anonymize.batch import anonymize_files
+    from core.anonymize.plan import plan
+    from core.anonymize.settings import Key, Settings
+    from core.anonymizers.alter import Alter
+    from core.attributes.batch import alter_dataset
+    from core.attributes.edits import NOT_ANONYMOUS, parse_edit
+    from core.attributes.guarantees import Guarantee, SharedResiduals
+    from core.attributes.models import load_attributes
+    from core.datasets.store import imported
+
+    if any("=" not in wish for wish in others or []):
+        raise MienError("--set takes MODE=CLASS, such as expression=happy.")
+    mmda, key = load_attributes(model), Key.load(key_file)
+    wishes = {"gender": gender, "age": age, "race": race} | dict(wish.split("=", 1) for wish in others or [])
+    edit = parse_edit(mmda, wishes, identity, intensity)
+    if k:
+        if len(inputs) > 1:
+            raise MienError("--k takes one labelled set.")
+        dataset = imported(str(inputs[0]), with_progress)
+        shared = SharedResiduals(dataset, mmda, edit, Guarantee(k, diversity, closeness), sensitive, key)
+        outcomes, count = alter_dataset(dataset, shared, out, key), len(dataset.photos)
+        say(shared.verify(with_progress))
+    else:
+        if sensitive or diversity > 1 or closeness < 1:
+            raise MienError("--sensitive, --l and --t need --k.")
+        if not (edit.targets or identity):
+            raise MienError("Nothing to change. Give --gender, --age, --race, --set or --identity.")
+        files = plan(inputs, out)
+        outcomes, count = anonymize_files(files, Settings(Alter(mmda, edit), key=key)), len(files)
+        if not identity:
+            say(NOT_ANONYMOUS, err=True)
+    tell_outcomes(with_progress(outcomes, count, "Altering"), None, {})
 
 
 @app.command()
@@ -285,6 +356,24 @@ def delete_data(
         typer.confirm("Go on?", abort=True)
     delete_dataset(name) if person is None else withdraw_person(name, person)
     say("Deleted.")
+
+
+@data.command("fit-attributes")
+def fit_attributes(
+    dataset: DatasetName,
+    modes: Annotated[
+        list[str], Argument(metavar="ATTRIBUTE...", help="Attribute labels of the set, such as gender.")
+    ],
+    name: Annotated[str, Option(help="The name that `mien alter --model` takes.")],
+) -> None:
+    """Fit an attribute model for `mien alter` on a set of your own."""
+    from core.attributes.models import save_attributes
+    from core.datasets.store import imported
+
+    for mode, classes in save_attributes(
+        name, imported(dataset, with_progress), modes, with_progress
+    ).codes_.items():
+        say(f"{mode}: {', '.join(classes)}")
 
 
 @data.command("clear-cache")

@@ -101,5 +101,6 @@ DATASETS = Shelf("datasets", "data set")
 LANDMARK_SETS = Shelf("landmark-sets", "landmark set")
 RUNS = Shelf("runs", "run")
 STUDIES = Shelf("studies", "study")
+ATTRIBUTE_MODELS = Shelf("attribute-models", "attribute model")
 # An item on these shelves lists its sources under "datasets", and is deleted with any of them.
-DERIVED = (LANDMARK_SETS, RUNS, STUDIES)
+DERIVED = (LANDMARK_SETS, RUNS, STUDIES, ATTRIBUTE_MODELS)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from core.anonymizers.base import CannotRedraw, Patch
-from core.arrays import Array, Points, Rgb
+from core.arrays import Affine, Array, Points, Rgb
 from core.choices import Cover
 from core.faces import geometry, recognizer
 from core.faces.landmarks import Face
@@ -53,9 +53,7 @@ class Generative:
 
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
         model = self.painter.model
-        to_crop = geometry.similarity(face.landmarks, model.template)
-        crop = geometry.crop(image, to_crop, CROP)
-        real = self.read(crop, geometry.transform(to_crop, face.landmarks))
+        to_crop, crop, real = self.read(image, face.landmarks)
         for attempt in range(ATTEMPTS):
             stand_in = draw_stand_in(
                 model, rng, real.identity if cover is Cover.FACE else None, 1 - self.privacy - attempt / 4
@@ -64,22 +62,22 @@ class Generative:
             if self.landmark_weights is not None or cover is Cover.PORTRAIT:
                 # A portrait that had to be unlike its source would tell something of the source.
                 return Patch(pixels, opacity, to_crop)
-            shown = cv2.blendLinear(pixels, crop, opacity, 1 - opacity)
-            if np.linalg.norm(recognizer.embed(shown, shape) - real.embedding) > STRANGER_DISTANCE:
+            if is_stranger(real, crop, pixels, opacity, shape):
                 return Patch(pixels, opacity, to_crop)
         raise CannotRedraw("every stand-in tried still resembled the person")
 
-    def read(self, crop: Rgb, shape: Points) -> Reading:
+    def read(self, image: Rgb, landmarks: Points) -> tuple[Affine, Rgb, Reading]:
+        """The face's alignment, its aligned crop, and what is measured of it."""
         model = self.painter.model
+        to_crop = geometry.similarity(landmarks, model.template)
+        crop, shape = geometry.crop(image, to_crop, CROP), geometry.transform(to_crop, landmarks)
         cues, embedding = model.reader.read(crop, shape), recognizer.embed(crop, shape)
         identity = model.identity(embedding)
-        return Reading(
-            shape,
-            embedding,
-            identity,
-            coarsened(model, expression_of(model, model.code(cues), identity), self.privacy),
-            model.light(cues),
-            _toning(crop),
+        expression = coarsened(model, expression_of(model, model.code(cues), identity), self.privacy)
+        return (
+            to_crop,
+            crop,
+            Reading(shape, embedding, identity, expression, model.light(cues), _toning(crop)),
         )
 
     def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> tuple[Rgb, Array, Points]:
@@ -101,8 +99,13 @@ class Generative:
         if surround is None:
             return pixels, canvas.portrait_opacity(shape), shape
         if real.toning is not None:
-            pixels = real.toning[cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)]
+            pixels = real.toning[np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)]
         return pixels, _feathered(mask), shape
+
+
+def is_stranger(real: Reading, surround: Rgb, pixels: Rgb, opacity: Array, shape: Points) -> bool:
+    shown = cv2.blendLinear(pixels, surround, opacity, 1 - opacity)
+    return bool(np.linalg.norm(recognizer.embed(shown, shape) - real.embedding) > STRANGER_DISTANCE)
 
 
 def portrait_light(model: FaceModel, stand_in: StandIn) -> Array:

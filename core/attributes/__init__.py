@@ -1,0 +1,1 @@
+"""Controllable face privacy (Sim and Zhang 2015): changing chosen attributes and keeping the rest."""

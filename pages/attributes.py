@@ -1,0 +1,165 @@
+import io
+
+import numpy as np
+import streamlit as st
+
+from core.anonymize.image import Action
+from core.anonymize.review import review
+from core.anonymize.settings import Key, Settings
+from core.anonymize.upload import Upload
+from core.anonymizers.alter import Alter
+from core.attributes import models, views
+from core.attributes.edits import KEEP, NEUTRALISE, NOT_ANONYMOUS, USUAL_INTENSITY, Edit, parse_edit
+from core.attributes.guarantees import Guarantee, SharedResiduals
+from core.attributes.mmda import MMDA
+from core.datasets.store import load_dataset
+from core.datasets.views import dotted
+from core.media.images import read_photo
+from core.media.previews import jpeg, resized
+from core.models import ASSETS
+from core.shelves import ATTRIBUTE_MODELS, DATASETS
+from pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from pages.parts.study_choice import show_table
+
+state = st.session_state
+
+
+def chosen_upload() -> Upload | None:
+    source = st.radio(
+        "Face", ["Demo cohort (synthetic)", "Upload", "Camera"], horizontal=True, label_visibility="collapsed"
+    )
+    if source in ("Upload", "Camera"):
+        file = st.file_uploader("Photo") if source == "Upload" else st.camera_input("Camera", width=420)
+        if not file:
+            return None
+        key, name, content = file.file_id, file.name, file.getvalue()
+    else:
+        path = st.selectbox(
+            "Invented person",
+            sorted(ASSETS.glob("demo/*/*/1.jpg")),
+            format_func=lambda p: f"{p.parts[-3]}, {p.parts[-2]}",
+            width=300,
+        )
+        key, name, content = str(path), "synthetic.jpg", path.read_bytes()
+    if state.get("altering", [None])[0] != key:
+        state.altering = (key, Upload(name, content))
+        state.pop("unaltered", None)
+    upload: Upload = state.altering[1]
+    return upload
+
+
+def chosen_edit(mmda: MMDA) -> Edit:
+    wishes: dict[str, str | None] = {
+        mode: st.selectbox(
+            plain(mode.capitalize() if mode == models.EXPRESSION else f"Perceived {mode}"),
+            [KEEP, NEUTRALISE, *classes],
+        )
+        for mode, classes in mmda.codes_.items()
+    }
+    identity = st.checkbox("Replace the identity, irreversibly")
+    return parse_edit(mmda, wishes, identity, st.slider("Intensity", 0.5, 2.5, USUAL_INTENSITY, 0.25))
+
+
+def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
+    result = review(upload, settings)
+    if result.problem:
+        st.error(f"{plain(upload.name)} is withheld: {plain(result.problem)}.")
+        return
+    if "unaltered" not in state:
+        image = read_photo(io.BytesIO(upload.content)).pages[0].rgb
+        factor = 640 / max(image.shape[:2])
+        small, points = (
+            resized(image, factor),
+            np.array([face.landmarks for face in upload.faces[0]]).reshape(-1, 2),
+        )
+        state.unaltered = jpeg(small), jpeg(dotted(small, points * factor))
+    for column, picture, caption in zip(
+        st.columns(3),
+        [*state.unaltered, result.pages[0].after or b""],
+        ("Original", "Landmarks", "Altered"),
+        strict=True,
+    ):
+        column.image(picture, caption, width="stretch", output_format="JPEG")
+    if not edit.identity:
+        st.warning(NOT_ANONYMOUS)
+    for face in result.pages[0].faces:
+        if face.action is Action.FILLED:
+            st.caption(f"A face was filled: {face.why}.")
+    [(name, content)] = result.files.items()
+    st.download_button("Download", content, name, type="primary", on_click="ignore")
+
+
+def show_gallery(mmda: MMDA) -> None:
+    st.write("The average face, moved along one mode at intensity 2. All are synthetic.")
+    for faces in views.semantic_faces(mmda).values():
+        st.image(list(faces.values()), list(map(plain, faces)), width=150, output_format="JPEG")
+
+
+def show_experiments() -> None:
+    rates, identity, method = views.experiment_tables()
+    st.write(
+        "β is the share of faces in which a detector sees that attribute change, corrected for the detector's own errors. It should be high for the edited attribute and low for the others."
+    )
+    st.caption(f"{method} They are for the shipped model.")
+    show_table(rates, "attribute-changes")
+    st.write("**With the identity replaced**")
+    show_table(identity, "identity-changes")
+
+
+def own_data(mmda: MMDA, edit: Edit) -> None:
+    if not DATASETS.names():
+        st.write("Import a set with attribute labels to fit your own model, or to make it k-anonymous.")
+        return
+    dataset = load_dataset(st.selectbox("Data set", DATASETS.names()))
+    fit, guarantee = st.columns(2, gap="large")
+    with fit.form("fit"):
+        modes = st.multiselect("Fit your own model over", models.attributes_of(dataset))
+        name = st.text_input("Name")
+        if st.form_submit_button("Fit"):
+            models.save_attributes(name, dataset, modes, with_progress)
+            st.rerun()
+    with guarantee.form("guarantee"):
+        k = st.number_input("k: people who share an identity residual", 2, value=5)
+        sensitive = st.selectbox(
+            "Sensitive attribute", [None, *models.attributes_of(dataset)], format_func=lambda a: a or "None"
+        )
+        wanted = Guarantee(
+            k,
+            st.number_input("l: its values in each group, at least", 1),
+            st.slider("t: distance from the whole set, at most", 0.0, 1.0, 1.0, 0.05),
+        )
+        if st.form_submit_button("Group and verify"):
+            st.success(
+                SharedResiduals(dataset, mmda, edit, wanted, sensitive, state.key).verify(with_progress)
+            )
+            st.caption(
+                "To write the photos, give the set's name to `mien alter` with `--k`, `--sensitive`, `--l` and `--t`."
+            )
+
+
+heading(
+    "Attributes",
+    "Decide what a face still reveals. The classes are a data set's labels for how faces are perceived, not facts about anyone.",
+)
+with errors_shown():
+    controls, pictures = st.columns([1, 3], gap="large")
+    with controls:
+        own = ATTRIBUTE_MODELS.names()
+        mmda = models.load_attributes(
+            st.selectbox("Model", [None, *own], format_func=lambda n: n or "Shipped (FairFace)")
+            if own
+            else None
+        )
+        edit = chosen_edit(mmda)
+    with pictures:
+        settings = Settings(Alter(mmda, edit), key=state.setdefault("key", Key()))
+        if upload := chosen_upload():
+            show_result(upload, settings, edit)
+    gallery, experiments, yours = st.tabs(["Semantic faces", "Does it work?", "Your own data"])
+    with gallery:
+        show_gallery(mmda)
+    with experiments:
+        show_experiments()
+    with yours:
+        own_data(mmda, edit)
+    next_step("tradeoff", "compare it with the other methods")

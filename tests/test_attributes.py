@@ -1,0 +1,157 @@
+import shutil
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core.anonymizers.alter import Alter
+from core.anonymizers.methods import make_anonymizer
+from core.attributes.edits import Edit, parse_edit
+from core.attributes.guarantees import Guarantee, achieved_by, partition
+from core.attributes.mmda import MMDA
+from core.attributes.models import load_attributes
+from core.attributes.views import experiment_tables
+from core.errors import MienError
+from core.faces.landmarks import find_faces
+from core.models import ASSETS
+from core.shelves import ATTRIBUTE_MODELS
+from core.synthesis.stand_ins import draw_stand_in
+from train.attribute_experiments import corrected_rate
+
+GRID = np.array(list(product("fm", "abc", "xyz")))
+SLIDES = np.random.default_rng(0).normal(size=(18, 200))
+
+
+def fitted(samples, grid):
+    return MMDA().fit(samples, dict(zip(("gender", "race", "age"), grid.T, strict=True)))
+
+
+def test_the_slides_18_faces_give_1_2_2_and_12_orthogonal_dimensions():
+    mmda = fitted(SLIDES, GRID)
+    coefficients = mmda.transform(SLIDES)
+    assert [part.stop - part.start for part in mmda.slices.values()] == [1, 2, 2] and coefficients.shape[
+        1
+    ] - mmda.modal == 12
+    assert coefficients.T @ coefficients / 18 == pytest.approx(np.eye(17), abs=1e-9)
+    assert mmda.inverse_transform(coefficients) == pytest.approx(SLIDES)
+    for face, race in zip(coefficients, GRID[:, 1], strict=True):
+        assert face[mmda.slices["race"]] == pytest.approx(mmda.codes_["race"][race])
+    corners = np.array(list(mmda.codes_["race"].values()))
+    assert corners @ corners.T == pytest.approx(3 * np.eye(3) - 1)  # a regular simplex
+
+
+@pytest.mark.parametrize("count, width", [(18, 200), (500, 20)])
+def test_editing_one_mode_leaves_all_other_coefficients(count, width):
+    rng = np.random.default_rng(1)
+    mmda = fitted(rng.normal(size=(count, width)), GRID[np.r_[:18, rng.integers(18, size=count - 18)]])
+    face = rng.normal(size=width)
+    expected = mmda.transform(face)
+    expected[0], expected[3:5] = 0, 2 * mmda.codes_["age"]["z"]
+    assert mmda.transform(mmda.altered(face, {"age": "z", "gender": None}, 2)) == pytest.approx(expected)
+    assert mmda.altered(face, {}, 2) == pytest.approx(face)
+
+
+def test_a_crowded_cell_counts_like_any_other():
+    rows = np.r_[:18, [4] * 50]
+    edits = [
+        m.altered(SLIDES[0], {"race": "c"}, 2)
+        for m in (fitted(SLIDES, GRID), fitted(SLIDES[rows], GRID[rows]))
+    ]
+    assert edits[0] == pytest.approx(edits[1])
+
+
+def test_a_missing_cell_is_named():
+    with pytest.raises(MienError, match="none has gender m, race c, age z"):
+        fitted(SLIDES[:-1], GRID[:-1])
+
+
+def test_wishes_are_understood_or_refused():
+    mmda = load_attributes()
+    wishes = {"gender": "MALE", "age": "old", "race": "East Asian", "expression": "neutral"}
+    assert list(parse_edit(mmda, wishes, False, 1).targets.values()) == [
+        "Male",
+        "50+",
+        "East or Southeast Asian",
+        "neutral",
+    ]
+    assert parse_edit(mmda, {"gender": "neutralise", "age": "keep", "race": None}, False, 1).targets == {
+        "gender": None
+    }
+    for wrong in ({"race": "or"}, {"hair": "red"}):
+        with pytest.raises(MienError):
+            parse_edit(mmda, wrong, False, 1)
+
+
+def test_a_new_identity_keeps_only_the_modes(face):
+    reader, mmda, rng = make_anonymizer(), load_attributes(), np.random.default_rng(0)
+    real, donor = (
+        reader.read(face, find_faces(face)[0].landmarks)[2],
+        draw_stand_in(reader.painter.model, rng),
+    )
+    other = replace(real, identity=rng.normal(size=48), expression=rng.normal(size=real.expression.shape))
+    alter = Alter(mmda, Edit(identity=True))
+    before, first, second = (
+        mmda.transform(alter.vector(*pair)) for pair in ((real, None), (real, donor), (other, donor))
+    )
+    assert first[: mmda.modal] == pytest.approx(before[: mmda.modal], abs=1e-3)
+    assert first[mmda.modal :] == pytest.approx(second[mmda.modal :], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "wanted, groups", [(Guarantee(4), 5), (Guarantee(2, 2), 4), (Guarantee(3, 1, 0), 4), (Guarantee(20), 1)]
+)
+def test_people_are_grouped_as_finely_as_the_guarantee_allows(wanted, groups):
+    values = np.array(["ill"] * 4 + ["well"] * 16)
+    found = partition(values, wanted, np.random.default_rng(0))
+    assert len(set(found)) == groups and wanted.met_by(achieved_by(found, values))
+    assert achieved_by(np.arange(20) // 4, values) == Guarantee(4, 1, pytest.approx(0.8))
+
+
+def test_the_command_alters_and_says_that_it_does_not_anonymize(mien, tmp_path, group):
+    status, printed = mien("alter", ASSETS / "sample.jpg", "-o", tmp_path / "a.png", "--age", "old")
+    assert status == 0 and "not anonymization" in printed and "6 redrawn" in printed
+    assert np.array_equal(np.array(Image.open(tmp_path / "a.png"))[:40], group[:40])
+    assert "not anonymization" not in mien("alter", ASSETS / "sample.jpg", "-o", tmp_path, "--identity")[1]
+    assert mien("alter", ASSETS / "sample.jpg", "-o", tmp_path)[0] == 2
+
+
+def test_an_own_model_and_guarantees_for_a_set(mien, tmp_path):
+    folder, rows = tmp_path / "clinic", ["file,person,emotion,Ward"]
+    folder.mkdir()
+    for person, emotion in product(range(1, 7), ("happy", "sad")):
+        shutil.copy(ASSETS / f"demo/invented-0{person}/{emotion}/1.jpg", folder / f"{person}{emotion}.jpg")
+        rows.append(f"{person}{emotion}.jpg,p{person},{emotion},{'AB'[person % 2]}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    assert mien("data", "fit-attributes", folder, "ward", "--name", "mine") == (
+        0,
+        "ward: a, b\nexpression: happy, sad\n",
+    )
+
+    alter = [
+        "alter",
+        "clinic",
+        "-o",
+        tmp_path / "out",
+        "--model",
+        "mine",
+        "--set",
+        "ward=neutralise",
+        "--sensitive",
+        "ward",
+    ]
+    assert (
+        "the set has 6 people" in mien(*alter, "--k", 7)[1]
+        and "has 2 value" in mien(*alter, "--k", 2, "--l", 3)[1]
+    )
+    status, printed = mien(*alter, "--k", 2, "--l", 2, "--t", 0.1)
+    assert status == 0 and "3 groups with k = 2, l = 2, t = 0.00" in printed and "does not cover" in printed
+    assert len(list((tmp_path / "out").iterdir())) == 12
+    mien("data", "delete", "clinic", "-y")
+    assert ATTRIBUTE_MODELS.names() == []
+
+
+def test_the_recorded_experiments_are_whole():
+    rates, identity, _ = experiment_tables()
+    assert len(rates) == 35 and len(identity) == 5 and corrected_rate(0.5, 0.9, 0.1) == pytest.approx(0.5)
