@@ -22,7 +22,17 @@ def seconds(page: Page, act: Callable[[], object], done: str) -> float:
 def main(port: int = 8501) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        for path in ("", "overview", "data", "scores", "training", "tradeoff", "generalization", "ranking"):
+        for path in (
+            "",
+            "attributes",
+            "overview",
+            "data",
+            "scores",
+            "training",
+            "tradeoff",
+            "generalization",
+            "ranking",
+        ):
             visits = [
                 seconds(
                     page,
@@ -53,6 +63,18 @@ def main(port: int = 8501) -> None:
         changed = f"document.images[1].src != '{page.evaluate('document.images[1].src')}'"
         print(
             f"A new stand-in: {seconds(page, page.get_by_role('button', name='New stand-in').click, changed):.2f} s"
+        )
+
+        page.get_by_role("link", name="Attributes").click()
+        page.get_by_text("Replace the identity").click()
+        page.get_by_role("slider").focus()
+        moves = []
+        for key in ["ArrowLeft", "ArrowRight"] * 4:
+            page.wait_for_timeout(900)
+            changed = f"document.images[2].src != '{page.evaluate('document.images[2].src')}'"
+            moves.append(seconds(page, partial(page.keyboard.press, key), changed))
+        print(
+            f"A move of the intensity slider: median {statistics.median(moves):.2f} s, worst {max(moves):.2f} s"
         )
 
 

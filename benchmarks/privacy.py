@@ -5,6 +5,7 @@
 DATA holds london/ and fairface/. The recogniser must have had no part in training or tuning.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,11 @@ import typer
 
 from core.anonymize.image import Action, anonymize_image
 from core.anonymize.settings import Key, Settings
+from core.anonymizers.alter import Alter
 from core.anonymizers.methods import make_anonymizer
 from core.arrays import Array
+from core.attributes.edits import Edit
+from core.attributes.models import load_attributes
 from core.audit.attacks import ATTACKS, attack
 from core.audit.faces import audit_faces, audit_portraits
 from core.audit.recognizers import Recognizer, best_recognizer
@@ -41,6 +45,10 @@ def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
     entries = [entry for entry in list_photos(folder)[2] if not entry.dropped]
     people, emotions = np.array([(entry.person, entry.emotion) for entry in entries]).T
     runs = [*settings_of(Cover.FACE, keys), *settings_of(Cover.PORTRAIT, keys)]
+    runs += [
+        replace(settings, anonymizer=Alter(load_attributes(), Edit(identity=True)))
+        for settings in runs[:keys]
+    ]
 
     def embeddings(file: str) -> list[dict[str, Array]]:
         faces = find_faces(image := read_rgb(folder / file))[:1]
@@ -59,11 +67,11 @@ def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
         for r in range(len(runs))
     ]
     print(
-        f"London front, rank-1 % (chance {100 / len(set(people)):.1f})\n| Attacker | Face | Portrait |\n|---|---|---|"
+        f"London front, rank-1 % (chance {100 / len(set(people)):.1f})\n| Attacker | Face | Portrait | alter --identity |\n|---|---|---|---|"
     )
     for name in ATTACKS:
         figures = []
-        for of_cover in (by_run[:keys], by_run[keys:]):
+        for of_cover in (by_run[start : start + keys] for start in range(0, len(runs), keys)):
             attacks = [attack(name, run, people, emotions, recognizer) for run in of_cover]
             hits, whose = np.mean([a.hits for a in attacks], 0), attacks[0].people
             figures.append("{:.1f} ({:.1f} to {:.1f})".format(*unweighted_accuracy(hits, whose, whose)))

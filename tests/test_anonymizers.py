@@ -9,10 +9,9 @@ from core.anonymize.settings import Key, Settings
 from core.anonymizers import generative
 from core.anonymizers.methods import make_anonymizer
 from core.choices import Cover, Method
-from core.faces import geometry, recognizer
+from core.faces import recognizer
 from core.faces.landmarks import find_faces
 from core.synthesis.canvas import GROUND
-from core.synthesis.mesh import CROP
 from core.synthesis.stand_ins import draw_stand_in
 
 
@@ -21,10 +20,7 @@ def anonymized(image, settings, edits=None):
 
 
 def reading_of(anonymizer, image):
-    landmarks = find_faces(image)[0].landmarks
-    to_crop = geometry.similarity(landmarks, anonymizer.painter.model.template)
-    crop = geometry.crop(image, to_crop, CROP)
-    return crop, anonymizer.read(crop, geometry.transform(to_crop, landmarks))
+    return anonymizer.read(image, find_faces(image)[0].landmarks)[1:]
 
 
 def test_the_generator_is_blind_to_what_lies_inside_the_mask(face, monkeypatch):

@@ -79,12 +79,14 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     wanted = [
         c
         for c in wanted
-        if c.method not in ("grey", "pixelate") and c.selection not in ("weighted", "random 12", "pose only")
+        if c.method not in ("grey", "pixelate", "proxy")
+        and c.selection not in ("weighted", "random 12", "pose only")
     ]
     monkeypatch.setattr(study, "cells_of", lambda *_: wanted)
     monkeypatch.setattr(queue, "ensure_worker", worker.main)
     monkeypatch.setattr(measure, "FINE_TUNING_IMAGES", 12)
     monkeypatch.setattr(measure, "FACES", 1)
+    monkeypatch.setattr("train.study.adversarial.STEPS", 2)
     monkeypatch.setattr(panel, "Recipe", lambda *_: Recipe(2, 64))
     measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, measure.ranking_for
 

@@ -26,6 +26,12 @@ _TITLES = {
     "default": "Mien, face",
     PORTRAIT: "Mien, portrait",
 }
+MMDA, PROXY, ADVERSARIAL = "mmda", "proxy", "adversarial"
+OTHER_SYSTEMS = {
+    MMDA: "MMDA, new identity",
+    PROXY: "Proxy faces (Agarwal)",
+    ADVERSARIAL: "Adversarial transform (Narula)",
+}
 
 
 class Protocol(StrEnum):
@@ -50,7 +56,7 @@ class Cell:
     def title(self) -> str:
         if self.privacy:
             return f"{_TITLES[self.method]}, privacy {self.privacy:g}"
-        return _TITLES.get(self.method) or self.landmarks[0].upper() + self.landmarks[1:]
+        return (_TITLES | OTHER_SYSTEMS).get(self.method) or self.landmarks[0].upper() + self.landmarks[1:]
 
 
 def cells_of(datasets: list[str], quick: bool) -> list[Cell]:
@@ -66,5 +72,6 @@ def cells_of(datasets: list[str], quick: bool) -> list[Cell]:
                     for method in ("default", PORTRAIT)
                     for p in (0.5, 1)
                 ]
+                cells += [Cell(dataset, protocol, method) for method in OTHER_SYSTEMS]
             cells += [Cell(dataset, protocol, "landmarks", *chosen) for chosen in sets]
     return cells

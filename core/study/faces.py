@@ -8,7 +8,6 @@ import numpy as np
 from core.analysis.results import analysis_of
 from core.anonymize.image import anonymize_image
 from core.anonymize.settings import Key, Settings
-from core.anonymizers.methods import make_anonymizer
 from core.arrays import Array
 from core.choices import Cover, Frame, Method
 from core.faces import geometry
@@ -17,6 +16,7 @@ from core.media.images import read_rgb
 from core.media.previews import jpeg
 from core.models import ASSETS
 from core.study import cells, views
+from core.study.anonymizers import untrained_anonymizer
 from core.study.cells import Cell
 from core.study.results import RECORDED, faces_path
 from core.study.subjects import landmark_weights
@@ -27,6 +27,12 @@ def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str
     """A JPEG and its caption. Without `originals` it holds no real face, so invented ones stand in."""
     if originals and study != RECORDED and faces_path(study, cell).exists():
         return faces_path(study, cell).read_bytes(), "Above: photos of the study. Below: what the judges saw."
+    if cell.method == cells.ADVERSARIAL:
+        clear = _illustration(Cell("", cell.protocol, cells.CLEAR))
+        return (
+            clear,
+            "Synthetic faces, unchanged. This method is trained inside a study, so only your own studies can show its feature images.",
+        )
     return _illustration(
         cell
         if study == RECORDED
@@ -41,15 +47,8 @@ def _illustration(cell: Cell) -> bytes:
     image = read_rgb(ASSETS / "sample.jpg")
     faces, cover = find_faces(image), Cover.PORTRAIT if cell.method == cells.PORTRAIT else Cover.FACE
     after, portraits = image, []
-    if cell.method != cells.CLEAR:
-        method = Method.DEFAULT if cover is Cover.PORTRAIT else Method(cell.method)
-        result = anonymize_image(
-            image,
-            faces,
-            Settings(
-                make_anonymizer(method, None, _weights(cell), cell.privacy), cover, Key(b"illustration")
-            ),
-        )
+    if anonymizer := untrained_anonymizer(cell, _weights(cell)):
+        result = anonymize_image(image, faces, Settings(anonymizer, cover, Key(b"illustration")))
         after, portraits = result.rgb, result.portraits
 
     def row(picture: Array) -> list[Array]:

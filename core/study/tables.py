@@ -11,7 +11,7 @@ WORST = "worst"
 THESIS = "R. Ramesh, Emotion Detection with Privacy Preservation Using Adversarial Learning, MS thesis, Texas A&M University, 2021"
 _COLUMNS = ("Clear", "All 68", "Above the mean", "Top 12")
 # Emotion and identity accuracy by data set and the set that the landmarks came from: tables 4.1 to 4.4.
-_PUBLISHED = {
+_PUBLISHED: dict[tuple[str, str], list[tuple[float, float] | None]] = {
     ("Yale", "Yale"): [(83.71, 48.44), (38.84, 30.36), (71.88, 27.34), (55.47, 10.74)],
     ("JAFFE", "JAFFE"): [(89.66, 99.55), (20.54, 88.17), (32.37, 79.32), (25.74, 47.77)],
     ("Yale", "JAFFE"): [(83.71, 48.44), None, (51.54, 27.34), (62.48, 0.0)],

@@ -7,12 +7,14 @@ import altair as alt
 import pandas as pd
 import plotly.graph_objects as go
 
+from core.study.cells import OTHER_SYSTEMS
 from pages.parts.common import EMOTION, IDENTITY, MUTED
 from pages.parts.specs import Spec, as_spec, blank
 
 _FAMILIES = {
     "Mien": ("#009E73", "star", 17),
     "From landmarks": ("#CC79A7", "circle", 11),
+    "Other systems": ("#E69F00", "diamond", 11),
     "Clear and controls": (MUTED, "square", 10),
 }
 
@@ -71,7 +73,15 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
         )
     )
     families = points.method.map(
-        lambda m: "Mien" if "default" in m else "From landmarks" if m == "landmarks" else "Clear and controls"
+        lambda m: (
+            "Mien"
+            if "default" in m
+            else "From landmarks"
+            if m == "landmarks"
+            else "Other systems"
+            if m in OTHER_SYSTEMS
+            else "Clear and controls"
+        )
     )
     for family, (colour, symbol, size) in _FAMILIES.items():
         shown = points[families == family]
@@ -88,7 +98,7 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             x=shown.identity,
             y=shown.emotion,
             name=family,
-            mode="markers" if family == "From landmarks" else "markers+text",
+            mode="markers" if family in ("From landmarks", "Other systems") else "markers+text",
             text=shown.title.where(shown.privacy == 0, "").map(html.escape),
             hovertext=shown.title.map(html.escape),
             textposition="top right",

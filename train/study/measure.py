@@ -9,14 +9,14 @@ import numpy as np
 from core.anonymize.settings import Key, Settings
 from core.anonymizers.base import Anonymizer
 from core.anonymizers.generative import Generative
-from core.anonymizers.methods import make_anonymizer
 from core.arrays import Array, Rgb
 from core.choices import Cover, Method, Preset
 from core.datasets.dataset import Dataset
 from core.models import DEFAULT_MODEL
 from core.runtime import parallel_map
 from core.study import views
-from core.study.cells import CLEAR, PORTRAIT, Cell
+from core.study.anonymizers import untrained_anonymizer
+from core.study.cells import ADVERSARIAL, PORTRAIT, Cell
 from core.study.subjects import Subjects, landmark_weights, ranking_for, subjects_of
 from core.synthesis.painter import Painter, load_painter
 from train import loop
@@ -25,6 +25,7 @@ from train.corpus import corpus_of
 from train.export import with_weights
 from train.presets import BATCH_SIZE, new_trainee
 from train.quality import image_quality
+from train.study.adversarial import AdversarialTransform
 from train.study.panel import Panel, Shown
 
 FINE_TUNING_IMAGES = 480
@@ -92,15 +93,13 @@ class Bench:
     def _anonymizer(
         self, cell: Cell, train: Array, weights: Array | None
     ) -> Generator[None, None, Anonymizer | None]:
-        if cell.method == CLEAR:
-            return None
-        if weights is None or self._quick:
-            return make_anonymizer(
-                Method.DEFAULT if cell.method == PORTRAIT else Method(cell.method),
-                None,
-                weights,
-                cell.privacy,
+        if cell.method == ADVERSARIAL:
+            subjects = self._subjects
+            return AdversarialTransform(
+                [subjects.heads[i] for i in train], subjects.emotions[train], subjects.people[train]
             )
+        if weights is None or self._quick:
+            return untrained_anonymizer(cell, weights)
         model, train = (
             load_painter(DEFAULT_MODEL).model,
             np.random.default_rng(0).permutation(train)[: FINE_TUNING_IMAGES // 2],

@@ -1,0 +1,78 @@
+"""A baseline after Narula et al. 2020: convolutions that keep the emotion while an identity head is made to fail."""
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from core.analysis.frames import average_face
+from core.anonymizers.base import Patch
+from core.arrays import Array, Rgb
+from core.choices import Cover
+from core.faces import geometry
+from core.faces.landmarks import Face
+from core.study import views
+from core.synthesis import canvas
+from core.synthesis.mesh import CROP
+from train.devices import image_tensor
+from train.study.judges import resnet9
+
+STEPS, BATCH_SIZE, SIZE = 120, 16, 48
+_CPU = torch.device("cpu")
+
+
+class AdversarialTransform:
+    """Its output is a feature image, not a face. The emotion head reads clear faces too, so that a judge of those has a chance."""
+
+    invents, fingerprint = False, "adversarial"
+
+    def __init__(self, heads: list[Rgb], emotions: Array, people: Array) -> None:
+        torch.manual_seed(0)
+        faces = image_tensor(np.array([_small(head[views.FACE]) for head in heads]), _CPU)
+        emotion, person = (torch.from_numpy(np.unique(y, return_inverse=True)[1]) for y in (emotions, people))
+        self._transform = nn.Sequential(
+            nn.Conv2d(1, 8, 5, padding=2),
+            nn.ReLU(),
+            nn.Conv2d(8, 8, 5, padding=2),
+            nn.ReLU(),
+            nn.Conv2d(8, 1, 5, padding=2),
+            nn.Tanh(),
+        )
+        reader, attacker = (resnet9(4, 1, int(y.max()) + 1) for y in (emotion, person))
+        defend = torch.optim.Adam([*self._transform.parameters(), *reader.parameters()], 3e-3)
+        attack = torch.optim.Adam(attacker.parameters(), 3e-3)
+        for _ in range(STEPS):
+            rows = torch.randint(len(faces), (BATCH_SIZE,))
+            shown = self._transform(faces[rows])
+            keep = F.cross_entropy(reader(torch.cat([shown, faces[rows]])), emotion[rows].repeat(2))
+            confuse = -attacker(shown).log_softmax(1).mean()  # least when every person is equally likely
+            _descend(defend, keep + confuse)
+            _descend(attack, F.cross_entropy(attacker(shown.detach()), person[rows]))
+
+    @torch.no_grad()
+    def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
+        to_crop = geometry.similarity(face.landmarks, average_face() * CROP)
+        features = self._transform(image_tensor(_small(geometry.crop(image, to_crop, CROP))[None], _CPU))[
+            0, 0
+        ]
+        pixels = cv2.cvtColor(
+            cv2.resize((features * 127 + 128).byte().numpy(), (CROP, CROP)), cv2.COLOR_GRAY2RGB
+        )
+        return Patch(
+            pixels,
+            canvas.outline_mask(average_face() * CROP, margin=canvas.MARGIN).astype(np.float32) / 255,
+            to_crop,
+        )
+
+
+def _small(crop: Rgb) -> Array:
+    return cv2.resize(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), (SIZE, SIZE), interpolation=cv2.INTER_AREA)[
+        ..., None
+    ]
+
+
+def _descend(optimizer: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
