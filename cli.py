@@ -376,6 +376,14 @@ def fit_attributes(
         say(f"{mode}: {', '.join(classes)}")
 
 
+@data.command("forget")
+def forget(name: str) -> None:
+    """Delete a saved landmark set or attribute model."""
+    from core.shelves import ATTRIBUTE_MODELS, LANDMARK_SETS
+
+    (ATTRIBUTE_MODELS if ATTRIBUTE_MODELS.has(name) else LANDMARK_SETS).delete(name)
+
+
 @data.command("clear-cache")
 def clear_cache() -> None:
     """Delete the cached landmarks, also those of folders that were read but never imported."""

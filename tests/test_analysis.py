@@ -109,6 +109,7 @@ def test_the_command_gives_the_pages_numbers_and_saves_a_set(mien, tmp_path):
         "anonymize", ASSETS / "sample.jpg", "-o", tmp_path, "--method", "landmarks", "--landmarks", "five"
     )
     assert status == 0 and "6 redrawn" in printed and "can still be recognised" in printed
+    assert [mien("data", "forget", "five")[0] for _ in range(2)] == [0, 2]
 
 
 def test_landmark_sets_by_name_and_by_index():

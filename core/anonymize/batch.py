@@ -12,7 +12,7 @@ from core.anonymize.photo import anonymize_photo
 from core.anonymize.plan import Job, real_path
 from core.anonymize.records import Record, Records
 from core.anonymize.settings import Settings
-from core.errors import MienError
+from core.errors import MienError, in_one_line
 from core.files import digest_of, write_atomically
 from core.media.formats import UNSUPPORTED_SUFFIXES, format_named_by
 from core.media.images import NotAnImage, read_photo
@@ -55,16 +55,12 @@ class _Batch:
         except NotAnImage as error:
             expected = job.named or format_named_by(job.source)
             outcome = FileOutcome(str(job.source), Status.FAILED if expected else Status.IGNORED, str(error))
-        except MienError as error:
-            outcome = FileOutcome(str(job.source), Status.FAILED, str(error))
         except OSError as error:
             outcome = FileOutcome(
                 str(job.source), Status.FAILED, f"{error.strerror or error} ({error.filename or job.target})"
             )
         except Exception as error:
-            outcome = FileOutcome(
-                str(job.source), Status.FAILED, f"{type(error).__name__}: {' '.join(str(error).split())}"
-            )
+            outcome = FileOutcome(str(job.source), Status.FAILED, in_one_line(error))
         if outcome.status in (Status.WITHHELD, Status.FAILED) and job.target.is_file():
             outcome.why += f"; {job.target} is not from this run, so check it before sharing"
         return outcome

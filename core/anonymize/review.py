@@ -8,7 +8,7 @@ from core.anonymize.image import Action, FaceOutcome
 from core.anonymize.settings import Settings
 from core.anonymize.upload import Upload
 from core.arrays import Rgb
-from core.errors import MienError
+from core.errors import in_one_line
 from core.media.previews import jpeg, resized
 from core.models import ModelError
 
@@ -38,8 +38,8 @@ def review(upload: Upload, settings: Settings) -> Review:
         photo, result = upload.anonymize(settings)
     except ModelError:
         raise
-    except MienError as error:
-        return Review(problem=str(error))
+    except Exception as error:  # one bad file never stops the rest
+        return Review(problem=in_one_line(error))
     pages = [
         PageReview(
             (page.rgb.shape[1], page.rgb.shape[0]),

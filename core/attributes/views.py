@@ -84,5 +84,5 @@ def experiment_tables() -> tuple[pd.DataFrame, pd.DataFrame, str]:
     return (
         rates,
         identity,
-        f"Recorded on {recorded['faces']} FairFace validation faces. Detectors: {detectors}. Published figures are from {SLIDES}.",
+        f"Recorded on {recorded['faces']} FairFace validation faces. Detectors: {detectors}. Published figures are from {SLIDES}. Identity is measured by an independent MobileFaceNet.",
     )

@@ -32,8 +32,8 @@ def import_dataset(
 ) -> Dataset:
     """The photos are copied, so the set stays whole when its folder moves."""
     name = name.strip()
-    if name.casefold() in (DEMO.casefold(), "demo"):
-        raise MienError(f"The name {name!r} belongs to the built-in demo cohort. Choose another.")
+    if name.casefold() in (DEMO.casefold(), "demo") or name.endswith("(recorded)"):
+        raise MienError(f"The name {name!r} belongs to a built-in set. Choose another.")
     DATASETS.check_free(name)
     with archive.opened(source) as folder:
         dataset = read_dataset(folder, name, options, progress)

@@ -18,6 +18,7 @@ EMOTION, IDENTITY, MUTED = "#0072B2", "#D55E00", "#999999"
 
 
 def heading(title: str, purpose: str) -> None:
+    st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 3rem }</style>")
     st.title(title, anchor=False)
     st.write(purpose)
 

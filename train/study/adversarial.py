@@ -37,25 +37,26 @@ class AdversarialTransform:
             nn.Conv2d(8, 8, 5, padding=2),
             nn.ReLU(),
             nn.Conv2d(8, 1, 5, padding=2),
-            nn.Tanh(),
         )
         reader, attacker = (resnet9(4, 1, int(y.max()) + 1) for y in (emotion, person))
         defend = torch.optim.Adam([*self._transform.parameters(), *reader.parameters()], 3e-3)
         attack = torch.optim.Adam(attacker.parameters(), 3e-3)
         for _ in range(STEPS):
             rows = torch.randint(len(faces), (BATCH_SIZE,))
-            shown = self._transform(faces[rows])
+            shown = self._features(faces[rows])
             keep = F.cross_entropy(reader(torch.cat([shown, faces[rows]])), emotion[rows].repeat(2))
             confuse = -attacker(shown).log_softmax(1).mean()  # least when every person is equally likely
             _descend(defend, keep + confuse)
             _descend(attack, F.cross_entropy(attacker(shown.detach()), person[rows]))
 
+    def _features(self, faces: torch.Tensor) -> torch.Tensor:
+        """A change to the face, so that training starts where the emotion can be read."""
+        return torch.tanh(faces + self._transform(faces))
+
     @torch.no_grad()
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
         to_crop = geometry.similarity(face.landmarks, average_face() * CROP)
-        features = self._transform(image_tensor(_small(geometry.crop(image, to_crop, CROP))[None], _CPU))[
-            0, 0
-        ]
+        features = self._features(image_tensor(_small(geometry.crop(image, to_crop, CROP))[None], _CPU))[0, 0]
         pixels = cv2.cvtColor(
             cv2.resize((features * 127 + 128).byte().numpy(), (CROP, CROP)), cv2.COLOR_GRAY2RGB
         )
