@@ -9,6 +9,7 @@ from core.faces import geometry
 from core.synthesis.canvas import GROUND
 
 _GRAIN_TILE = 256
+_MAX_GRAIN = 3.5  # more roughness than this is beard or wrinkles
 
 
 def paste(image: Rgb, covered: Array, patch: Patch, rng: np.random.Generator | None = None) -> None:
@@ -52,7 +53,7 @@ def _with_grain(pixels: Rgb, original: Rgb, opacity: Array, rng: np.random.Gener
         return pixels
     grain = cv2.GaussianBlur(rng.standard_normal((_GRAIN_TILE, _GRAIN_TILE), np.float32), (0, 0), 0.6)
     wanted, present = (np.quantile(_roughness(x[::step, :, 1])[inside], 0.6) for x in (original, pixels))
-    missing = np.sqrt(max(0.0, wanted**2 - present**2))
+    missing = np.sqrt(np.clip(wanted**2 - present**2, 0, _MAX_GRAIN**2))
     if missing < 1:
         return pixels
     grain *= 0.9 * missing / np.quantile(_roughness(grain[::8]), 0.6)

@@ -14,6 +14,10 @@ MIN_SCORE = 0.5
 SURE_SCORE = 0.8
 LARGEST_FACE = 320  # YuNet is trained for faces of 10 to 300 px
 PREVIEW_SIDE = 384
+CROWD_FACE, CROWD_PIXELS = (
+    32,
+    4_000_000,
+)  # such a face, in a photo up to this size, earns a search at twice the size
 TILE = 2048
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -46,6 +50,11 @@ def detect(image: Rgb) -> list[Detection]:
         if level.shape != preview.shape:
             for turns in sure or range(4):
                 found[turns] += _scan_turned(level, image, turns)
+    for turns in sure or range(4):  # where there are small faces, there are smaller ones
+        if image.size <= 3 * CROWD_PIXELS and any(
+            d.size < CROWD_FACE and d.score >= SURE_SCORE for d in found[turns]
+        ):
+            found[turns] += _scan_turned(resized(image, 2), image, turns)
     found = [_distinct(faces) for faces in found]
     upright = max(range(4), key=lambda turns: sum(d.score**12 for d in found[turns]))
     # Other ways up, weak candidates are mostly hands and ears.
