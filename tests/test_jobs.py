@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+from safetensors.torch import load_file
 
 from core.anonymizers.base import Patch
 from core.anonymizers.methods import make_anonymizer
@@ -19,7 +20,7 @@ from core.faces.landmarks import find_faces
 from core.jobs import queue
 from core.jobs.runs import create_run, samples_of, usable_runs
 from core.jobs.status import State, Status
-from core.models import ASSETS
+from core.models import ASSETS, VGG16
 from core.shelves import RUNS
 from train import loop, memorisation, quality, run, worker
 
@@ -150,5 +151,6 @@ def test_lpips_is_the_real_metric(real, face):
     noisy = (face + np.random.default_rng(0).normal(0, 4, face.shape)).clip(0, 255).astype(np.uint8)
     near, far = (quality.image_quality(other[None], face[None]) for other in (noisy, face[::-1]))
     assert near["psnr"] == pytest.approx(36, abs=0.5) and 0 < near["lpips"] < 0.2 < far["lpips"] < 1
-    # The deviation of torchvision's first layer; a random one has 0.06.
-    assert quality._network().net.slice1[0].weight.std().item() == pytest.approx(0.207, abs=0.005)
+    published = load_file(VGG16.path())
+    for name, weight in quality._network().net.state_dict().items():
+        assert weight.cpu().equal(published[f"features.{name.split('.', 1)[1]}"])
