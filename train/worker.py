@@ -73,16 +73,20 @@ def _advance(job: Job, status: Status) -> State:
     job.report(status)
     for leftover in job.folder.rglob(".*.part"):
         leftover.unlink()
-    reported, first = 0.0, None
+    reported = 0.0
+    marks: list[tuple[float, float]] = []
     for _ in _steps(job, status):
         if job.cancel_flag.exists() or not job.shelf.has(job.name):
             status.message = "Resume it to go on from what it last saved."
             return State.CANCELLED
         now = time.monotonic()
-        if first is None or status.done <= first[1]:
-            first = (now, status.done)
-        else:
-            status.seconds_left = (now - first[0]) * (1 - status.done) / (status.done - first[1])
+        if not marks or status.done != marks[-1][1]:
+            marks = [*marks[:2], (now, status.done)]
+        # The pace is taken from the second mark on, since the first step includes setting up.
+        if len(marks) == 3 and marks[2][0] - marks[1][0] > 2 and status.done > marks[1][1]:
+            status.seconds_left = (
+                (marks[2][0] - marks[1][0]) * (1 - status.done) / (status.done - marks[1][1])
+            )
         if now - reported > REPORT_SECONDS:
             job.report(status)
             reported = now
