@@ -18,7 +18,7 @@ from core.runtime import parallel_map
 from core.synthesis.mesh import CROP
 
 MIN_CONFIDENCE = 0.75
-Found = tuple[Path, Points, Array]  # a photo, the landmarks of its face, and the face's embedding
+Found = tuple[Path, Points]  # a photo, and the landmarks of its face
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def find_training_faces(photos: Iterable[Path]) -> list[Found]:
         faces = find_faces(image)
         if not faces or faces[0].confidence < MIN_CONFIDENCE:
             return None
-        return path, faces[0].landmarks, recognizer.embed(image, faces[0].landmarks)
+        return path, faces[0].landmarks
 
     found = [face for face in parallel_map(look, photos) if face]
     if not found:
@@ -67,21 +67,14 @@ def find_training_faces(photos: Iterable[Path]) -> list[Found]:
 
 def mean_shape(found: list[Found]) -> Points:
     """The template that crops are aligned to: symmetric, 140 px wide, the chin 21 px from the edge."""
-    mean = np.mean([geometry.transform(recognizer.to_chip(points), points) for _, points, _ in found], 0)
+    mean = np.mean([geometry.transform(recognizer.to_chip(points), points) for _, points in found], 0)
     mean = (mean - mean[8]) * 140 / (mean[16, 0] - mean[0, 0]) + [(CROP - 1) / 2, CROP - 21]
     return np.asarray((mean + geometry.mirror(mean, CROP)) / 2)
 
 
 def align(found: list[Found], template: Points) -> Corpus:
-    crops = np.empty((len(found), CROP, CROP, 3), np.uint8)
-    shapes = np.empty((len(found), 68, 2))
-    for i, (path, landmarks, _) in enumerate(found):
-        to_crop = geometry.similarity(landmarks, template)
-        crops[i], shapes[i] = (
-            geometry.crop(read_rgb(path), to_crop, CROP),
-            geometry.transform(to_crop, landmarks),
-        )
-    return Corpus(crops, shapes, np.array([embedding for *_, embedding in found]))
+    images = (read_rgb(path) for path, _ in found)
+    return corpus_of(images, np.array([landmarks for _, landmarks in found]), template)
 
 
 def corpus_of(images: Iterable[Rgb], landmarks: Array, template: Points) -> Corpus:
