@@ -4,9 +4,8 @@ st.set_page_config(page_title="Mien", layout="wide", initial_sidebar_state=220)
 st.navigation(
     {
         "": [
-            st.Page("pages/anonymize.py", title="Anonymize"),
-            st.Page("pages/attributes.py", title="Attributes"),
             st.Page("pages/overview.py", title="Overview"),
+            st.Page("pages/anonymize.py", title="Anonymize", default=True),
         ],
         "Research": [
             st.Page("pages/data.py", title="Data sets"),
@@ -18,6 +17,7 @@ st.navigation(
             st.Page("pages/tradeoff.py", title="Trade-off"),
             st.Page("pages/generalization.py", title="Generalization"),
         ],
+        "Selective change": [st.Page("pages/attributes.py", title="Attributes")],
     },
     expanded=True,
 ).run()

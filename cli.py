@@ -1,23 +1,25 @@
 """The `mien` command: parses, calls, prints. Each command imports what it needs, so that help is quick."""
 
+import gc
 import os
+import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from core import VERSION
 from core.choices import Cover, Frame, Method, Preset
-from core.errors import MienError
+from core.console import say, say_table, with_progress
+from core.errors import MienError, in_one_line
 
 if TYPE_CHECKING:
-    from core.anonymize.batch import FileOutcome
+    from core.anonymize.task import FileOutcome
     from core.jobs.status import Job
 
-T = TypeVar("T")
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
 app.add_typer(data, name="data")
@@ -31,35 +33,23 @@ AllViews = Annotated[bool, Option("--all-views", help="Use the side views of Lon
 KeepDuplicates = Annotated[
     bool, Option("--keep-duplicates", help="Keep copies of one picture, as the thesis does.")
 ]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler of yours, to do the work.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # files run in parallel; idle BLAS threads spin
+    gc.set_threshold(100_000)  # else a sixth of the start goes to searching fresh modules for garbage
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # so that scratch files are cleared as on Ctrl-C
     try:
         app(prog_name="mien")
     except (MienError, OSError) as error:
         from core.models import ModelError
 
-        say(f"Error: {error}", err=True)
+        say(f"Error: {in_one_line(error)}", err=True)
         sys.exit(1 if isinstance(error, (ModelError, OSError)) else 2)
-
-
-def say(line: str, err: bool = False) -> None:
-    """Print one line. File names can hold escape codes and line breaks, so those are spelled out."""
-    from rich.console import Console
-
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
-    Console(stderr=err).out(text, highlight=False)
-
-
-def with_progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, label, total, console=Console(stderr=True), transient=True)
 
 
 @app.callback(invoke_without_command=True)
@@ -92,18 +82,21 @@ def dashboard(port: int = 8501) -> None:
 
 @app.command()
 def anonymize(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Photos, and folders of them.")],
+    inputs: Annotated[
+        list[Path],
+        Argument(metavar="INPUT...", help="Photos, videos and folders of them, or an imported set's name."),
+    ],
     out: Annotated[Path, Option("--out", "-o", help="A folder, or a file for one input.")],
     method: Annotated[
         Method, Option(case_sensitive=False, help="All but the default are for comparison.")
     ] = Method.DEFAULT,
     cover: Annotated[
-        Cover,
+        Cover | None,
         Option(
             case_sensitive=False,
-            help="'face' keeps hair, body and background; 'portrait' writes the new faces alone.",
+            help="'face' keeps hair, body and background; 'portrait' writes the new faces alone. By default 'face', and for an imported set 'portrait'.",
         ),
-    ] = Cover.FACE,
+    ] = None,
     model: Annotated[
         str | None,
         Option(metavar="RUN", help="A finished run, or a model's folder, in place of the default."),
@@ -121,56 +114,88 @@ def anonymize(
             exists=True, dir_okay=False, help="A secret that makes the stand-ins repeatable. Or set MIEN_KEY."
         ),
     ] = None,
+    linkable: Annotated[
+        bool, Option("--linkable", help="Keep one stand-in for each labelled person: pseudonymize.")
+    ] = False,
+    keep_audio: Annotated[
+        bool, Option("--keep-audio", help="Keep a video's sound, which identifies people.")
+    ] = False,
+    cluster: Cluster = None,
     keep_faceless: Annotated[
-        bool, Option("--keep-faceless", help="Also write photos in which no face was found.")
+        bool, Option("--keep-faceless", help="Also write files in which no face was found.")
     ] = False,
     report: Annotated[
         Path | None, Option(metavar="FILE.json", help="Write what was done to each file and face.")
     ] = None,
 ) -> None:
-    """Anonymize photos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call."""
-    from core.analysis.landmark_sets import find_landmark_set
+    """Anonymize photos and videos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call."""
     from core.anonymize.batch import anonymize_files
     from core.anonymize.plan import plan
     from core.anonymize.report import check_report_path
     from core.anonymize.settings import Key, Settings
     from core.anonymizers.methods import make_anonymizer
+    from core.shelves import names_a_dataset
 
-    files = plan(inputs, out)
+    whole_set = len(inputs) == 1 and names_a_dataset(inputs[0])
+    cover = cover or (Cover.PORTRAIT if whole_set else Cover.FACE)
+    files = [] if whole_set else plan(inputs, out)
     if report:
-        check_report_path(report, files, key_file)
-    weights = None if landmarks is None else find_landmark_set(landmarks).weights()
-    settings = Settings(
-        make_anonymizer(method, model, weights, privacy), cover, Key.load(key_file), keep_faceless
-    )
+        check_report_path(report, files, key_file, shared=out if whole_set else None)
+    weights = None
+    if landmarks is not None:
+        from core.analysis.landmark_sets import find_landmark_set
+
+        weights = find_landmark_set(landmarks).weights()
+    anonymizer = make_anonymizer(method, model, weights, privacy)
+    settings = Settings(anonymizer, cover, Key.load(key_file), keep_faceless, keep_audio)
     if method is not Method.DEFAULT:
         say(
             f"The method '{method}' is for comparison. People can still be recognised in its output.",
             err=True,
         )
-    asked = {"method": method, "cover": cover, "privacy": privacy, "keep_faceless": keep_faceless}
-    tell_outcomes(with_progress(anonymize_files(files, settings), len(files), "Anonymizing"), report, asked)
+    if linkable:
+        from core.anonymize.linking import with_people
+
+        files = files and with_people(files, inputs)
+        again = " Give --key-file for later visits to get the same ones." * (not settings.key.given)
+        say(
+            f"Each labelled person keeps one stand-in, so the output is pseudonymized, not anonymous.{again}",
+            err=True,
+        )
+
+    asked = {
+        "method": method,
+        "cover": cover,
+        "privacy": privacy,
+        "linkable": linkable,
+        "keep_faceless": keep_faceless,
+        "keep_audio": keep_audio,
+    }
+    outcomes = with_progress(anonymize_files(files, settings, with_progress, cluster), len(files), "Files")
+    if whole_set:
+        from core.datasets.share import share_dataset
+        from core.datasets.store import load_dataset
+
+        shared = share_dataset(load_dataset(str(inputs[0])), out, settings, linkable, with_progress, cluster)
+        say(shared.audit)
+        say(shared.notice())
+        outcomes = shared.outcomes
+    tell_outcomes(outcomes, report, asked)
 
 
 def tell_outcomes(coming: Iterable["FileOutcome"], report: Path | None, asked: dict[str, object]) -> None:
-    from core.anonymize.batch import Status
-    from core.anonymize.report import summary, write_report
+    from core.anonymize.report import all_written, told, write_report
 
     outcomes = []
     try:
         for outcome in coming:
             outcomes.append(outcome)
     finally:
-        for outcome in outcomes:
-            if outcome.status not in (Status.WRITTEN, Status.SKIPPED):
-                say(f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}")
-        say(summary(outcomes))
+        for line in told(outcomes) if outcomes else ():
+            say(line)
         if report:
             write_report(report, outcomes, **asked)
-    statuses = {outcome.status for outcome in outcomes}
-    if Status.SKIPPED in statuses:
-        say("Skipped files were already done: input, settings, model and output match an earlier run.")
-    raise typer.Exit(1 if statuses & {Status.WITHHELD, Status.FAILED} or statuses == {Status.IGNORED} else 0)
+    raise typer.Exit(0 if all_written(outcomes) else 1)
 
 
 @app.command()
@@ -231,7 +256,10 @@ def alter(
         if not (edit.targets or identity):
             raise MienError("Nothing to change. Give --gender, --age, --race, --set or --identity.")
         files = plan(inputs, out)
-        outcomes, count = anonymize_files(files, Settings(Alter(mmda, edit), key=key)), len(files)
+        outcomes, count = (
+            anonymize_files(files, Settings(Alter(mmda, edit), key=key), with_progress),
+            len(files),
+        )
         if not identity:
             say(NOT_ANONYMOUS, err=True)
     tell_outcomes(with_progress(outcomes, count, "Altering"), None, {})
@@ -335,8 +363,7 @@ def show_data(dataset: DatasetName) -> None:
 
     faces = find_dataset(dataset, Options(), with_progress)
     say(f"{faces.summary()}.")
-    for line in views.grid(faces).to_string().splitlines():
-        say(line)
+    say_table(views.grid(faces), index=True)
     for entry in faces.entries:
         if entry.dropped:
             say(f"Dropped {entry.file}: {entry.dropped}")
@@ -433,6 +460,7 @@ def study(
         bool,
         Option("--quick", help="Strict protocol only, narrow judges, no fine-tuning or retrained attacker."),
     ] = False,
+    cluster: Cluster = None,
 ) -> None:
     """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
     from core.datasets.store import imported, labelled_datasets
@@ -441,19 +469,18 @@ def study(
     from core.study.results import create_study, load_study
     from core.study.tables import method_table
 
-    job = create_study([imported(name, with_progress) for name in datasets or labelled_datasets()], quick)
+    job = create_study(
+        [imported(name, with_progress) for name in datasets or labelled_datasets()], quick, cluster
+    )
     out.mkdir(parents=True, exist_ok=True)
     enqueue(job)
     wait_for(job)
     results = load_study(job.name)
     save_report(results, out)
     for dataset in results.datasets:
-        for line in [
-            "",
-            f"{dataset}, strict protocol",
-            *method_table(results, dataset).to_string(index=False).splitlines(),
-        ]:
-            say(line)
+        say("")
+        say(f"{dataset}, strict protocol")
+        say_table(method_table(results, dataset))
     say(f"{results.provenance()} The tables and report.html are in {out}.")
 
 
@@ -546,14 +573,11 @@ def audit(
     attacker = best_recognizer(recognizer)
     result = audit_folders(originals, anonymized, attacker, with_progress)
     faces = result.face_table()
-    shown = faces if len(faces) <= 30 else faces[faces.matches]
-    for line in shown.to_string(index=False, na_rep="-").splitlines() if len(shown) else []:
-        say(line)
+    say_table(faces if len(faces) <= 30 else faces[faces.matches])
     for name, why in result.unchecked.items():
         say(f"Not checked: {name}: {why}")
     if result.attacks:
-        for line in result.attack_table().to_string(index=False).splitlines():
-            say(line)
+        say_table(result.attack_table())
         say(
             "Most often named: "
             + ", ".join(f"{person} ({share:.0f}%)" for person, share in result.worst_people().items())

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import typer
 
-from core.anonymize.image import Action, anonymize_image
+from core.anonymize.image import anonymize_image
+from core.anonymize.outcomes import Action
 from core.anonymize.settings import Key, Settings
 from core.anonymizers.alter import Alter
 from core.anonymizers.methods import make_anonymizer
@@ -26,8 +27,8 @@ from core.choices import Cover
 from core.datasets.listing import list_photos
 from core.faces.detect import detect
 from core.faces.landmarks import find_faces
-from core.media.images import read_rgb
-from core.runtime import parallel_map
+from core.media.read import read_rgb
+from core.pools import parallel_map
 from core.study.scores import unweighted_accuracy
 
 
@@ -54,9 +55,9 @@ def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
         faces = find_faces(image := read_rgb(folder / file))[:1]
         results = [anonymize_image(image, faces, settings) for settings in runs]
         audits = [
-            audit_faces(image, r.rgb, recognizer, faces)
+            audit_faces(image, r.rgb, recognizer, faces, True)
             if r.rgb.size
-            else audit_portraits(image, r.portraits, recognizer, faces)
+            else audit_portraits(image, r.portraits, recognizer, faces, True)
             for r in results
         ]
         return [audit[0].embeddings for audit in audits]

@@ -2,65 +2,55 @@
 
     python -m benchmarks.speed DATA --deface path/to/its/venv/bin/deface
 
-DATA holds london/, fairface/val/ and photos/. Install deface 1.5.0 with onnx and onnxruntime in a
-virtual environment of its own.
+DATA holds london/, fairface/val/, photos/ and video/. Install deface 1.5.0 with onnx and onnxruntime
+in a virtual environment of its own.
 """
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from PIL import Image
 
+from benchmarks.footage import longer_makers, makers
 from benchmarks.timing import MIEN, timed
 
+BACKENDS = ("opencv", "onnxrt")
 
-def main(data: Path, deface: Annotated[Path, typer.Option()]) -> None:
-    portraits = sorted((data / "london/smiling_front").iterdir())
+
+def main(data: Path, deface: Annotated[Path, typer.Option()], only: str = "") -> None:
+    print("| Work | Mien, s | deface, s | Times as fast | Mien, MB | deface, MB |\n|---|---|---|---|---|---|")
+    for name, make in makers(data).items():
+        if only in name:
+            _compare(name, make, deface)
+    for name, make in longer_makers(data).items():
+        if only in name:
+            _compare(name, make, None)
+    print(f"\n`mien --help`: {min(timed([MIEN, '--help'])[0] for _ in range(5)):.2f} s")
+
+
+def _compare(name: str, make: Callable[[Path], object], deface: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        work = {
-            name: Path(folder, name)
-            for name in (
-                "one photo",
-                "a crowd",
-                "48 megapixels",
-                "40 portraits of 2 megapixels",
-                "1,000 small crops",
-            )
-        }
-        one, crowd, huge, large, small = work.values()
-        for path in (one, crowd, huge, large):
-            path.mkdir()
-        shutil.copyfile(data / "photos/pilots.jpg", one / "a.jpg")
-        shutil.copyfile(data / "photos/city.jpg", crowd / "a.jpg")
-        Image.open(data / "photos/meeting.jpg").resize((8484, 5656)).save(huge / "a.jpg", quality=92)
-        for path in portraits[:40]:
-            Image.open(path).resize((1414, 1414)).save(large / path.name, quality=92)
-        shutil.copytree(data / "fairface/val", small, copy_function=shutil.copyfile)
-        small.chmod(0o700)
-
-        timed(
-            [MIEN, "anonymize", one, "-o", Path(folder, "warm")]
-        )  # so that both find their files in the disk cache
-        print(
-            "| Work | Mien, s | deface, s | Times as fast | Mien, MB | deface, MB |\n|---|---|---|---|---|---|"
-        )
-        backends = ["onnxrt", "opencv"]
-        for name, source in work.items():
-            ours = timed([MIEN, "anonymize", source, "-o", Path(folder, "out", name)])
-            theirs = {}
-            for backend in backends:  # deface writes beside its inputs
-                copy = shutil.copytree(source, Path(folder, backend, name))
-                theirs[backend] = timed([deface, *sorted(copy.iterdir()), "--backend", backend])
-            best = min(theirs.values())
-            if source == crowd:  # from here on, only its faster backend
-                backends = [min(theirs, key=theirs.__getitem__)]
-            print(
-                f"| {name} | {ours[0]:.2f} | {best[0]:.2f} | {best[0] / ours[0]:.2f} | {ours[1]:.0f} | {best[1]:.0f} |",
-                flush=True,
-            )
+        (source := Path(folder, "in")).mkdir()
+        make(source)
+        tries = (
+            5 if name in ("one photo", "a crowd") else 1
+        )  # the best counts, so files come from the disk cache
+        ours = min(timed([MIEN, "anonymize", source, "-o", Path(folder, f"out {n}")]) for n in range(tries))
+        if deface is None:
+            print(f"| {name} | {ours[0]:.2f} | | | {ours[1]:.0f} | |", flush=True)
+            return
+        runs = []
+        for n, backend in enumerate(BACKENDS * tries):  # deface writes beside its inputs
+            copy = shutil.copytree(source, Path(folder, f"deface {n}"))
+            runs.append(timed([deface, *sorted(copy.iterdir()), "--backend", backend]))
+    best = min(runs)
+    print(
+        f"| {name} | {ours[0]:.2f} | {best[0]:.2f} | {best[0] / ours[0]:.2f} | {ours[1]:.0f} | {best[1]:.0f} |",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

@@ -16,6 +16,12 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         os.replace(scratch, path)
+    except OSError as error:
+        if error.errno and (
+            not error.filename or str(scratch) in (str(error.filename), str(error.filename2))
+        ):
+            raise OSError(error.errno, error.strerror, str(path)) from error  # users know no scratch file
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

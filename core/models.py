@@ -69,6 +69,11 @@ LANDMARKER = Model(
     _DLIB.format("shape_predictor_68_face_landmarks.dat"),
     "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
 )
+MESH = Model(
+    "face_landmark_with_attention.tflite",
+    "https://storage.googleapis.com/mediapipe-assets/face_landmark_with_attention.tflite?generation=1676415468821650",
+    "e06a804e0144f9929eda782122916b35d60c697c3c9344013ca2bbe76a6ce2b4",
+)
 RECOGNIZER = Model(
     "dlib_face_recognition_resnet_model_v1.dat",
     _DLIB.format("dlib_face_recognition_resnet_model_v1.dat"),

@@ -1,17 +1,14 @@
-"""Running networks on ONNX Runtime, and work on all cores."""
+"""Running networks on ONNX Runtime."""
 
 import functools
-import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from typing import TypeVar
 
 import onnxruntime
 
-T = TypeVar("T")
 R = TypeVar("R")
+_CUDA = "CUDAExecutionProvider"
 
 onnxruntime.disable_telemetry_events()
 
@@ -21,9 +18,13 @@ def session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    installed = onnxruntime.get_available_providers()
-    wanted = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in installed]
-    return onnxruntime.InferenceSession(model, options, providers=wanted)
+    return onnxruntime.InferenceSession(
+        model, options, providers=[_CUDA] * on_gpu() + ["CPUExecutionProvider"]
+    )
+
+
+def on_gpu() -> bool:
+    return _CUDA in onnxruntime.get_available_providers()
 
 
 def once(load: Callable[[], R]) -> Callable[[], R]:
@@ -35,19 +36,3 @@ def once(load: Callable[[], R]) -> Callable[[], R]:
             return cached()
 
     return loaded
-
-
-def parallel_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on all cores, in order. Few items are in flight, so memory stays flat."""
-    workers = os.cpu_count() or 1
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -97,6 +97,7 @@ def _name_in(file: Path, modified: int) -> str:
     return str(_parsed(file)["name"])
 
 
+DEMO = "Demo (synthetic)"
 DATASETS = Shelf("datasets", "data set")
 LANDMARK_SETS = Shelf("landmark-sets", "landmark set")
 RUNS = Shelf("runs", "run")
@@ -104,3 +105,12 @@ STUDIES = Shelf("studies", "study")
 ATTRIBUTE_MODELS = Shelf("attribute-models", "attribute model")
 # An item on these shelves lists its sources under "datasets", and is deleted with any of them.
 DERIVED = (LANDMARK_SETS, RUNS, STUDIES, ATTRIBUTE_MODELS)
+
+
+def is_demo(name: str) -> bool:
+    return name.casefold() in (DEMO.casefold(), "demo")
+
+
+def names_a_dataset(argument: Path) -> bool:
+    """A path that exists comes before a set of that name."""
+    return not argument.exists() and (is_demo(str(argument)) or DATASETS.has(str(argument)))

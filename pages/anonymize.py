@@ -1,41 +1,31 @@
+from collections import Counter
+from dataclasses import replace
+
 import streamlit as st
 
-from core.analysis.landmark_sets import find_landmark_set, landmark_set_names
-from core.anonymize.image import Action, Edits
-from core.anonymize.report import tally
-from core.anonymize.review import PageReview, Review, review
-from core.anonymize.settings import Key, Settings
+from core.anonymize.outcomes import Action
+from core.anonymize.report import SOUND_DROPPED, tally
+from core.anonymize.review import Review, review
+from core.anonymize.settings import Settings
 from core.anonymize.upload import Upload, zipped
-from core.anonymizers.methods import make_anonymizer
-from core.choices import Cover, Method
-from core.jobs.runs import Run, usable_runs
+from core.choices import Cover
 from core.models import ASSETS
-from core.runtime import parallel_map
+from core.pools import parallel_map
 from pages.parts.audit_panel import show_audit
-from pages.parts.box_picker import pick_box
-from pages.parts.common import errors_shown, heading, plain, with_progress
+from pages.parts.clip_panel import show_clip
+from pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from pages.parts.photo_panel import show_photo
+from pages.parts.settings_choice import chosen_settings
 
-COVERS = {
-    Cover.FACE: ("The face", "Hair, body and background stay, and can still tell who it is."),
-    Cover.PORTRAIT: (
-        "Everything: portraits",
-        "Only the invented faces come out. Choose this to publish a data set.",
-    ),
-}
-METHODS = {
-    Method.DEFAULT: "Invented person",
-    Method.LANDMARKS: "From chosen landmarks (the thesis's method)",
-    Method.GREY: "Grey mask (control)",
-    Method.BLUR: "Blur (control)",
-    Method.PIXELATE: "Pixelation (control)",
-}
 state = st.session_state
 
 
 def chosen_uploads() -> dict[str, Upload]:
     files = list(
         st.file_uploader(
-            "Photos", accept_multiple_files=True, help="JPEG, PNG, WebP, TIFF, BMP, PGM, GIF, HEIC"
+            "Photos and videos",
+            accept_multiple_files=True,
+            help="JPEG, PNG, WebP, TIFF, BMP, PGM, HEIC; MP4, MOV, MKV, WebM, AVI, GIF",
         )
     )
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -55,121 +45,31 @@ def chosen_uploads() -> dict[str, Upload]:
     return uploads
 
 
-def chosen_settings() -> Settings:
-    cover = st.radio(
-        "What to replace",
-        list(COVERS),
-        format_func=lambda c: COVERS[c][0],
-        captions=[c for _, c in COVERS.values()],
-    )
-    method = st.selectbox("Method", list(METHODS), format_func=METHODS.__getitem__)
-    model, weights, privacy = None, None, 0.0
-    if method is Method.DEFAULT:
-        privacy = st.slider(
-            "Expression or privacy",
-            0.0,
-            1.0,
-            0.0,
-            0.25,
-            help="At 0 the whole expression is kept. At 1, only the pose, the parting of the lips and the smile.",
-        )
-    if method in (Method.DEFAULT, Method.LANDMARKS) and (runs := usable_runs()):
-        model = st.selectbox("Model", [None, *runs], format_func=lambda name: name or "The default model")
-    if method is Method.LANDMARKS:
-        own = [None] if model and Run.load(model).weights else []
-        name = st.selectbox(
-            "Landmark set", [*own, *landmark_set_names()], format_func=lambda n: n or "The run's own"
-        )
-        weights = find_landmark_set(name).weights() if name else None
-    if method is not Method.DEFAULT:
-        st.warning("This method is for comparison. People can still be recognised in its output.")
-    return Settings(make_anonymizer(method, model, weights, privacy), cover, state.setdefault("key", Key()))
-
-
 def current_reviews(uploads: dict[str, Upload], settings: Settings) -> dict[str, Review]:
-    """A photo is drawn again only when the settings or its corrections have changed."""
+    """A file is drawn again only when the settings or its corrections have changed."""
 
     def version(upload: Upload) -> str:
-        return repr((settings.anonymizer.fingerprint, settings.cover, upload.edits))
+        return repr(
+            (
+                settings.anonymizer.fingerprint,
+                settings.cover,
+                upload.is_clip and settings.keep_audio,
+                upload.edits,
+                upload.takes,
+            )
+        )
 
     cached = state.reviews = {key: entry for key, entry in state.get("reviews", {}).items() if key in uploads}
     stale = [key for key in uploads if key not in cached or cached[key][0] != version(uploads[key])]
-    if stale:
-        fresh = parallel_map(lambda key: review(uploads[key], settings), stale)
-        for result, key in zip(with_progress(fresh, len(stale), "Anonymizing"), stale, strict=True):
+    if photos := [key for key in stale if not uploads[key].is_clip]:
+        fresh = parallel_map(lambda key: review(uploads[key], settings), photos)
+        for result, key in zip(with_progress(fresh, len(photos), "Anonymizing"), photos, strict=True):
             cached[key] = (version(uploads[key]), result)
+    for key in (key for key in stale if key not in photos):
+        with st.spinner(f"Following the faces in {plain(uploads[key].name)}"):
+            result = review(uploads[key], settings, with_progress)
+        cached[key] = (version(uploads[key]), result)
     return {key: cached[key][1] for key in uploads}
-
-
-def show_pictures(page: PageReview, edits: Edits, key: str) -> None:
-    covering = page.after is not None and state.get(f"covering {key}")
-    before, after = st.columns(2)
-    before.image(page.before, "Before", width="stretch", output_format="JPEG")
-    with after:
-        if page.after is None:
-            st.image(
-                page.portraits,
-                [f"Portrait {n + 1}" for n in range(len(page.portraits))],
-                output_format="JPEG",
-            )
-        elif not covering:
-            st.image(page.after, "After", width="stretch", output_format="JPEG")
-        elif box := pick_box(page.after, page.size_wh, f"box {key} {edits.boxes} {state.get('undone', 0)}"):
-            edits.boxes.append(box)
-            st.rerun()
-        else:
-            st.caption("Drag a box over the face.")
-
-
-def show_corrections(page: PageReview, edits: Edits, key: str) -> None:
-    def redraw(indices: list[int]) -> None:
-        edits.redraws |= {index: edits.redraws.get(index, 0) + 1 for index in indices}
-
-    def uncover(index: int) -> None:
-        del edits.boxes[index - len(page.faces)]
-        state.undone = state.get("undone", 0) + 1
-
-    labels = [
-        f"{n}: {face.action}" + f" ({face.why})" * (face.action is not Action.REDRAWN)
-        for n, face in enumerate(page.faces, 1)
-    ]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if page.faces:
-            number = st.selectbox(
-                "Face",
-                range(len(labels)),
-                format_func=lambda i: f"Face {i + 1}",
-                key=f"face {key}",
-                width=150,
-            )
-            face = page.faces[number]
-            if face.confidence is None:
-                st.button("Remove this cover", on_click=uncover, args=[number])
-            else:
-                st.button(
-                    "New stand-in",
-                    on_click=redraw,
-                    args=[[number]],
-                    disabled=face.action is not Action.REDRAWN,
-                )
-                if page.after is not None:
-                    label = "Anonymize it again" if number in edits.left else "Leave it visible"
-                    st.button(label, on_click=edits.left.symmetric_difference_update, args=[{number}])
-        if page.after is not None:
-            st.toggle("Cover a missed face", key=f"covering {key}")
-    st.caption(" · ".join(labels))
-
-
-def show_photo(key: str, upload: Upload, result: Review) -> None:
-    if not result.pages:
-        return
-    index = (
-        st.number_input("Page", 1, len(result.pages), key=f"page {key}", width=150) - 1
-        if len(result.pages) > 1
-        else 0
-    )
-    show_pictures(result.pages[index], upload.edits[index], f"{key} {index}")
-    show_corrections(result.pages[index], upload.edits[index], f"{key} {index}")
 
 
 def show_downloads(shown: Review, reviews: list[Review]) -> None:
@@ -182,7 +82,13 @@ def show_downloads(shown: Review, reviews: list[Review]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(shown.files) == 1:
             [(name, content)] = shown.files.items()
-            st.download_button("Download this photo", content, name, type="primary", on_click="ignore")
+            st.download_button(
+                f"Download this {'video' if shown.clip else 'photo'}",
+                content,
+                name,
+                type="primary",
+                on_click="ignore",
+            )
         if everything and len(everything) > (len(shown.files) == 1):
             st.download_button(
                 f"Download all {len(everything)} (zip)",
@@ -192,11 +98,15 @@ def show_downloads(shown: Review, reviews: list[Review]) -> None:
             )
         if faces:
             st.text(f"Faces: {tally(faces)}. Look for missed ones before you share.")
+        if frames := sum(
+            (result.clip.frames for result in reviews if result.clip and result.files), Counter[str]()
+        ):
+            st.text(f"Faces in video frames: {tally(frames)}.")
 
 
 heading(
     "Anonymize",
-    "Replace each face with an invented person who wears the same expression. Your photos stay in this computer's memory, and only this tab sees them.",
+    "Replace each face with an invented person who wears the same expression. Your originals stay in this computer's memory, and only this tab sees them.",
 )
 with errors_shown():
     source, options = st.columns([3, 2], gap="large")
@@ -204,6 +114,8 @@ with errors_shown():
         uploads = chosen_uploads()
     with options:
         settings = chosen_settings()
+        if any(upload.is_clip for upload in uploads.values()):
+            settings = replace(settings, keep_audio=st.checkbox("Keep the sound, which identifies people"))
     with st.container():
         reviews = current_reviews(uploads, settings)
         for key, result in reviews.items():
@@ -212,12 +124,18 @@ with errors_shown():
     if uploads:
         numbers = {key: f"{n}. {upload.name}" for n, (key, upload) in enumerate(uploads.items(), 1)}
         key = (
-            st.selectbox("Photo", list(uploads), format_func=numbers.__getitem__)
+            st.selectbox("File", list(uploads), format_func=numbers.__getitem__)
             if len(uploads) > 1
             else next(iter(uploads))
         )
         if key == "sample":
             st.caption("This sample is synthetic: Mien's generator invented these people.")
-        show_photo(key, uploads[key], reviews[key])
+        if clip := reviews[key].clip:
+            show_clip(key, uploads[key], clip, settings.cover is Cover.PORTRAIT)
+            if clip.has_sound and clip.players and not settings.keep_audio:
+                st.info(SOUND_DROPPED)
+        else:
+            show_photo(key, uploads[key], reviews[key])
         show_downloads(reviews[key], list(reviews.values()))
         show_audit(uploads[key], reviews[key], settings.cover is Cover.PORTRAIT)
+    next_step("data", "bring a labelled data set, to study it or to share it")

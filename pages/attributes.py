@@ -3,8 +3,8 @@ import io
 import numpy as np
 import streamlit as st
 
-from core.anonymize.image import Action
-from core.anonymize.review import review
+from core.anonymize.outcomes import Action
+from core.anonymize.review import Review, review
 from core.anonymize.settings import Key, Settings
 from core.anonymize.upload import Upload
 from core.anonymizers.alter import Alter
@@ -61,7 +61,11 @@ def chosen_edit(mmda: MMDA) -> Edit:
 
 
 def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
-    result = review(upload, settings)
+    result = (
+        review(upload, settings)
+        if not upload.is_clip
+        else Review(problem="this page takes photos, and `mien alter` videos too")
+    )
     if result.problem:
         st.error(f"{plain(upload.name)} is withheld: {plain(result.problem)}.")
         return
@@ -162,4 +166,4 @@ with errors_shown():
         show_experiments()
     with yours:
         own_data(mmda, edit)
-    next_step("tradeoff", "compare it with the other methods")
+    next_step("overview", "the result in plain words, and the report")

@@ -2,6 +2,10 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.anonymize.report import told
+from core.anonymize.settings import Settings
+from core.anonymizers.methods import make_anonymizer
+from core.choices import Cover
 from core.datasets import sources, store, views
 from core.datasets.dataset import CONFLICT, DUPLICATE, Dataset, Options
 from core.errors import MienError
@@ -14,13 +18,14 @@ def opened(dataset: Dataset) -> None:
     st.rerun()
 
 
+def typed_path(text: str) -> Path:
+    """File managers copy paths in quotes."""
+    return Path(text.strip().strip("\"'")).expanduser()
+
+
 def import_form() -> None:
     with st.form("import", border=False):
-        typed = (
-            st.text_input("Folder, zip or manifest on this computer", placeholder="~/faces/jaffe")
-            .strip()
-            .strip("\"'")
-        )
+        typed = st.text_input("Folder, zip or manifest on this computer", placeholder="~/faces/jaffe").strip()
         upload = st.file_uploader("Or upload a zip", type="zip")
         name = st.text_input("Name", placeholder="By default, the folder's or the zip's")
         all_views = st.checkbox("Use the side views of London and KDEF too")
@@ -31,7 +36,7 @@ def import_form() -> None:
         if st.form_submit_button("Import", type="primary"):
             if bool(typed) == bool(upload):
                 raise MienError("Give either a path or a zip.")
-            path = Path(upload.name if upload else typed).expanduser()
+            path = Path(upload.name) if upload else typed_path(typed)
             options = Options(all_views, keep_duplicates, 0.95 if filtered else None)
             opened(
                 store.import_dataset(upload or path, name or store.default_name(path), options, with_progress)
@@ -90,6 +95,22 @@ def show_tables(dataset: Dataset) -> None:
                 download_table("Download as CSV", table, f"{title.lower()}.csv")
 
 
+def share_form(dataset: Dataset) -> None:
+    contents = "Portraits with new file names and person ids, the emotion labels, and an audit."
+    with st.form("share", border=False):
+        typed = st.text_input("New folder on this computer", placeholder="~/faces/to-share", help=contents)
+        linkable = st.checkbox("Keep one stand-in for each person (pseudonymization)")
+        if st.form_submit_button("Write the copy"):
+            from core.datasets.share import share_dataset
+
+            if not typed.strip():
+                raise MienError("Name a folder for the copy.")
+            settings = Settings(make_anonymizer(), Cover.PORTRAIT)
+            shared = share_dataset(dataset, typed_path(typed), settings, linkable, with_progress)
+            st.success(plain(shared.notice()))
+            st.text("\n".join([*told(shared.outcomes), shared.audit]))
+
+
 def deletion_form(dataset: Dataset) -> None:
     people = sorted({entry.person for entry in dataset.entries} - {""})
     person = st.selectbox(
@@ -124,6 +145,8 @@ with errors_shown():
         )
     show_samples(dataset)
     show_tables(dataset)
+    with st.expander("Make an anonymized copy to share"):
+        share_form(dataset)
     if dataset.stored:
         with st.expander("Delete this set, or a person who withdraws consent"):
             deletion_form(dataset)

@@ -54,4 +54,4 @@ with errors_shown():
     st.caption(
         f"Tables 4.1 to 4.4 of {tables.THESIS}. They compare with the thesis protocol and the ignorant attacker. Mien claims no result for JAFFE."
     )
-    next_step("overview", "the result in plain words, and the report")
+    next_step("attributes", "change only what you choose of a face")

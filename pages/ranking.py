@@ -114,8 +114,9 @@ def save_form(landmarks: LandmarkSet) -> None:
     if saving:
         with errors_shown():
             save_landmark_set(name, landmarks)
+        state["chosen landmarks"] = name.strip()
         st.success(
-            f"Saved {plain(name)}. Choose it on the Anonymize page, or give its name to `--landmarks`."
+            f"Saved {plain(name)}. Choose it on the Training or Anonymize page, or give its name to `--landmarks`."
         )
     for name in LANDMARK_SETS.names():
         with st.container(horizontal=True, vertical_alignment="center"):

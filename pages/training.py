@@ -35,8 +35,8 @@ def new_run() -> None:
         starts |= {runs.SCRATCH: "Scratch (pre-train)"} | {n: f"The run {n}" for n in finished}
         start = st.selectbox("Start from", list(starts), format_func=starts.__getitem__)
     with third:
-        sets = [*[None] * (preset is Preset.COMPACT), *landmark_set_names()]
-        landmarks = st.selectbox("Landmarks", sets, format_func=lambda n: n or "None: the expression code")
+        sets = [*[""] * (preset is Preset.COMPACT), *landmark_set_names()]
+        landmarks = choice("Landmarks", sets, "landmarks", lambda n: n or "None: the expression code") or None
         usual = runs.PRE_TRAINING_IMAGES[preset] if start == runs.SCRATCH else runs.FINE_TUNING_IMAGES
         images = st.number_input("Images, at most", 1, runs.MAX_IMAGES, usual, 1000)
     weighted = st.checkbox("Weight each landmark by its composite score", disabled=not landmarks)
@@ -99,4 +99,4 @@ with errors_shown():
         others = second.multiselect("Compare with", [name for name in names if name != job.name])
         active = job.status().active
         st.fragment(show_run, run_every=1.5 if active else None)(job, others, active)
-    next_step("tradeoff", "see what each method keeps and gives away")
+    next_step("tradeoff", "run the study, which puts each finished run on the trade-off")

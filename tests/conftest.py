@@ -78,7 +78,7 @@ def no_lpips(tmp_path_factory, monkeypatch):
     from train import quality
 
     folder = tmp_path_factory.mktemp("models")
-    for model in (models.DETECTOR, models.LANDMARKER, models.RECOGNIZER, models.RESNET18):
+    for model in (models.DETECTOR, models.LANDMARKER, models.MESH, models.RECOGNIZER, models.RESNET18):
         (folder / model.name).symlink_to(model.path().absolute())
     (folder / models.VGG16.name).touch()
     monkeypatch.setenv("MIEN_MODELS", str(folder))
@@ -87,8 +87,8 @@ def no_lpips(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def batches():
-    from train.batches import Batches
-    from train.corpus import align, find_training_faces
+    from train.learning.batches import Batches
+    from train.learning.corpus import align, find_training_faces
 
     model = FaceModel.load(models.DEFAULT_MODEL / "faces.npz")
     return Batches(

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from core.anonymize.image import Action, Edits, anonymize_image
+from core.anonymize.image import Edits, anonymize_image
+from core.anonymize.outcomes import Action
 from core.anonymize.settings import Key, Settings
 from core.anonymizers import generative
 from core.anonymizers.methods import make_anonymizer
@@ -20,7 +21,7 @@ def anonymized(image, settings, edits=None):
 
 
 def reading_of(anonymizer, image):
-    return anonymizer.read(image, find_faces(image)[0].landmarks)[1:]
+    return anonymizer.read(image, find_faces(image)[0])[1:]
 
 
 def test_the_generator_is_blind_to_what_lies_inside_the_mask(face, monkeypatch):
@@ -109,6 +110,11 @@ def test_a_toned_photo_keeps_its_tone(face, settings):
     result = anonymized(toned, settings)
     red, _, blue = result.rgb[result.covered].T.astype(float)
     assert np.abs(blue - 0.92 * red).max() < 3
+
+
+def test_a_hazy_photo_gets_a_hazy_face(face, settings):
+    result = anonymized((face * 0.5 + 100).astype(np.uint8), settings)
+    assert np.quantile(result.rgb[result.covered].mean(1), 0.005) > 90
 
 
 def test_edits_touch_only_what_they_name(group, settings):

@@ -18,7 +18,7 @@ from core.faces.landmarks import find_faces
 from core.models import ASSETS
 from core.shelves import ATTRIBUTE_MODELS
 from core.synthesis.stand_ins import draw_stand_in
-from train.attribute_experiments import corrected_rate
+from train.shipped.attribute_experiments import corrected_rate
 
 GRID = np.array(list(product("fm", "abc", "xyz")))
 SLIDES = np.random.default_rng(0).normal(size=(18, 200))
@@ -87,7 +87,7 @@ def test_wishes_are_understood_or_refused():
 def test_a_new_identity_keeps_only_the_modes(face):
     reader, mmda, rng = make_anonymizer(), load_attributes(), np.random.default_rng(0)
     real, donor = (
-        reader.read(face, find_faces(face)[0].landmarks)[2],
+        reader.read(face, find_faces(face)[0])[2],
         draw_stand_in(reader.painter.model, rng),
     )
     other = replace(real, identity=rng.normal(size=48), expression=rng.normal(size=real.expression.shape))

@@ -83,7 +83,7 @@ def test_every_dropped_photo_has_its_reason(folder, group):
 
 def test_an_import_outlives_its_folder_and_is_measured_once(folder, monkeypatch):
     first = store.import_dataset(folder, "../Ünï", Options())
-    monkeypatch.setattr(measure, "find_faces", None)
+    monkeypatch.setattr(measure, "find_dlib_faces", None)
     second = store.import_dataset(folder, "again", Options())
     with pytest.raises(MienError, match="already"):
         store.import_dataset(folder, "AGAIN", Options())

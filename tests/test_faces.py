@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from core.faces import dlib_resnet, geometry, recognizer
 from core.faces.detect import detect
+from core.faces.dlib_landmarks import find_dlib_faces
 from core.faces.landmarks import find_faces
 from core.models import RECOGNIZER
+from core.runtime import session
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (500, 400)])
@@ -70,4 +72,11 @@ def test_the_onnx_recogniser_equals_dlibs(face):
     landmarks = find_faces(face)[0].landmarks
     chip = geometry.crop(face, recognizer.to_chip(landmarks), dlib_resnet.INPUT_SIZE)
     expected = dlib.face_recognition_model_v1(str(RECOGNIZER.path())).compute_face_descriptor(chip)
-    assert recognizer.embed(face, landmarks) == pytest.approx(np.array(expected), abs=1e-4)
+    [[exact]] = session(dlib_resnet.as_onnx(RECOGNIZER.path().read_bytes())).run(None, {"rgb": chip})
+    assert exact == pytest.approx(np.array(expected), abs=1e-4)
+    assert np.linalg.norm(recognizer.embed(face, landmarks) - exact) < 0.1  # in integers
+
+
+def test_the_mesh_puts_the_features_where_dlib_does(group):
+    for ours, dlibs in zip(find_faces(group), find_dlib_faces(group), strict=True):
+        assert np.linalg.norm(ours.landmarks - dlibs.landmarks, axis=1)[27:].mean() < 3

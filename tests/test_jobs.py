@@ -22,7 +22,9 @@ from core.jobs.runs import create_run, samples_of, usable_runs
 from core.jobs.status import State, Status
 from core.models import ASSETS, VGG16
 from core.shelves import RUNS
-from train import loop, memorisation, quality, run, worker
+from train import quality
+from train.jobs import memorisation, run, worker
+from train.learning import loop
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def at_second_checkpoint(monkeypatch, act):
 def test_a_killed_job_resumes_and_its_model_anonymizes(mien, no_lpips, home, tmp_path):
     job = create_run("mine", store.load_dataset("demo"), landmarks="yale-top12", weighted=True, images=264)
     job.report(Status())
-    process = subprocess.Popen([sys.executable, "-m", "train.worker"], cwd=ASSETS.parent)
+    process = subprocess.Popen([sys.executable, "-m", "train.jobs.worker"], cwd=ASSETS.parent)
     while not (job.folder / "checkpoint.safetensors").exists():
         assert process.poll() is None, job.status()
         time.sleep(0.02)

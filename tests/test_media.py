@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from core.anonymize.image import Action
+from core.anonymize.outcomes import Action
 from core.anonymize.photo import anonymize_photo
 from core.errors import MienError
 from core.media.images import read_photo

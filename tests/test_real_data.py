@@ -6,14 +6,15 @@ import shutil
 import pytest
 
 from core.analysis.results import analysis_of
-from core.anonymize.image import Action, anonymize_image
+from core.anonymize.image import anonymize_image
+from core.anonymize.outcomes import Action
 from core.audit.folders import audit_folders
 from core.audit.recognizers import best_recognizer
 from core.choices import Frame
 from core.faces.detect import detect
 from core.faces.landmarks import find_faces
-from core.media.images import read_rgb
-from core.runtime import parallel_map
+from core.media.read import read_rgb
+from core.pools import parallel_map
 
 
 def test_faces_in_the_wild_are_found(real):

@@ -20,7 +20,7 @@ from core.study.results import RECORDED, load_study, study_names
 from core.study.scores import unweighted_accuracy
 from core.study.subjects import subjects_of
 from core.tables import as_latex
-from train import worker
+from train.jobs import worker
 from train.study import measure, panel, study
 from train.study.judges import Judge, Recipe, resnet9
 
@@ -90,11 +90,11 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     monkeypatch.setattr(panel, "Recipe", lambda *_: Recipe(2, 64))
     measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, measure.ranking_for
 
-    def measure_but_fail_once(bench, cell):
+    def measure_but_fail_once(bench, cell, *rest):
         measured.append(cell)
-        if len(measured) == 3:
+        if measured == wanted[:3]:
             raise MemoryError
-        return measuring(bench, cell)
+        return measuring(bench, cell, *rest)
 
     monkeypatch.setattr(measure.Bench, "measure", measure_but_fail_once)
     monkeypatch.setattr(
@@ -104,7 +104,8 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     )
     status, printed = mien("study", name, "-o", tmp_path / "out")
     assert status == 1 and "out of memory" in printed
-    assert mien("study", name, "-o", tmp_path / "out")[0] == 0 and measured == wanted[:3] + wanted[2:]
+    assert mien("study", name, "-o", tmp_path / "out")[0] == 0 and measured[-len(wanted) + 2 :] == wanted[2:]
+    assert [measured.count(cell) for cell in wanted[:2]] == [1, 1]
     assert [len(people) for people in ranked] == [4] * 6
 
     table = pd.read_csv(tmp_path / "out/results.csv")

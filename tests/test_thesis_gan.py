@@ -5,10 +5,10 @@ import torch
 from core.anonymizers.deep_privacy import DeepPrivacy
 from core.choices import Cover
 from core.faces.landmarks import find_faces
-from train.deep_privacy import Critic, UNet, with_pose
 from train.devices import image_tensor
-from train.loop import train
-from train.thesis import ThesisTrainee
+from train.learning.loop import train
+from train.learning.thesis import ThesisTrainee
+from train.networks.deep_privacy import Critic, UNet, with_pose
 
 CPU, ALL = torch.device("cpu"), np.ones(68)
 

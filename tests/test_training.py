@@ -3,11 +3,17 @@ import pytest
 import torch
 
 from core.errors import MienError
+from core.faces import recognizer
+from core.faces.landmarks import find_faces
+from core.models import ASSETS, DEFAULT_MODEL
 from core.runtime import session
-from train.compact import CompactTrainee
+from core.synthesis.face_model import FaceModel
 from train.devices import image_tensor
-from train.export import as_onnx
-from train.loop import train
+from train.learning.batches import Batches
+from train.learning.compact import CompactTrainee
+from train.learning.corpus import align, find_training_faces
+from train.learning.loop import train
+from train.networks.export import as_onnx
 
 CPU = torch.device("cpu")
 
@@ -24,6 +30,17 @@ def test_a_resumed_run_ends_like_an_unbroken_one(batches, tmp_path):
     assert [seen for seen, _ in train(resumed, batches, tmp_path / "broken", 8, 2)] == [6, 8]
     torch.testing.assert_close(resumed.networks.state_dict(), whole.networks.state_dict())
     assert not torch.equal(whole.average.stem.weight, trainee(8).average.stem.weight)
+
+
+def test_a_swaps_target_is_someone_else_in_the_same_surround(monkeypatch):
+    monkeypatch.setattr("train.learning.batches.SWAP_SHARE", 1)
+    model = FaceModel.load(DEFAULT_MODEL / "faces.npz")
+    corpus = align(find_training_faces([ASSETS / "demo/invented-01/happy/1.jpg"]), model.template)
+    batch = Batches(corpus, model, swaps=True).of(np.zeros(1, int), np.random.default_rng(0))
+    outside = batch.masks[0, ..., 0] == 0
+    assert np.array_equal(batch.targets[0][outside], corpus.crops[0][outside])
+    assert np.linalg.norm(recognizer.embed(batch.targets[0], batch.shapes[0]) - corpus.embeddings[0]) > 0.5
+    assert np.abs(find_faces(batch.targets[0])[0].landmarks - batch.shapes[0])[17:].mean() < 2
 
 
 def test_a_diverged_run_says_so(batches, tmp_path):

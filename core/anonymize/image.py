@@ -2,36 +2,18 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 import numpy as np
 
+from core.anonymize.outcomes import Action, Box, FaceOutcome
 from core.anonymize.settings import Settings
 from core.anonymizers import paste
-from core.anonymizers.base import CannotRedraw
+from core.anonymizers.base import CannotRedraw, Patch
 from core.arrays import Array, Rgb
 from core.choices import Cover
 from core.faces.landmarks import Face
 from core.faces.quality import why_unreadable
-
-FILL_MARGIN = 0.12  # of the face's size, on each side
-Box = tuple[int, int, int, int]  # left, top, right, bottom
-
-
-class Action(StrEnum):
-    REDRAWN = "redrawn"
-    OBSCURED = "obscured"  # by a control method
-    FILLED = "filled"
-    OMITTED = "omitted"  # no portrait could be drawn
-    LEFT = "left"  # visible, at the user's wish
-
-
-@dataclass(frozen=True)
-class FaceOutcome:
-    box: Box
-    action: Action
-    why: str
-    confidence: float | None = None
+from core.pools import map_each
 
 
 @dataclass
@@ -60,30 +42,35 @@ def anonymize_image(
     upright = np.rot90(image, faces[0].detection.quarter_turns if faces else 0)
     content = hashlib.sha256(np.ascontiguousarray(upright).data).digest()
 
-    outcomes, portraits = [], []
-    for index, face in reversed(list(enumerate(faces))):  # nearer faces go on top
-        box, rng = face.detection.box_xyxy, settings.key.rng(content, index, edits.redraws.get(index, 0))
+    def replacement(index: int) -> tuple[Patch | str, np.random.Generator]:
+        """Or why there is none."""
+        face, rng = faces[index], settings.key.rng(content, index, edits.redraws.get(index, 0))
+        try:
+            if reason := why_unreadable(face):
+                return reason, rng
+            if settings.lead and not index:
+                return settings.lead(image, face, settings.anonymizer.observe(image, face)), rng
+            return settings.anonymizer.replace(image, face, rng, settings.cover), rng
+        except CannotRedraw as refusal:
+            return str(refusal), rng
+
+    outcomes, portraits, order = [], [], range(len(faces))[::-1]  # nearer faces go on top
+    for index, (patch, rng) in zip(order, map_each(replacement, order), strict=True):
+        face, box = faces[index], faces[index].detection.box_xyxy
+        action = Action.taken(isinstance(patch, Patch), in_place, settings.anonymizer.invents)
+        why = patch if isinstance(patch, str) else "the landmarks are reliable"
         if in_place and index in edits.left:
             action, why = Action.LEFT, "left visible on request"
+        elif isinstance(patch, str):
+            paste.fill(rgb, paste.with_margin(box), covered)
+        elif in_place:
+            paste.paste(rgb, patch, rng if settings.anonymizer.invents else None, covered)
         else:
-            try:
-                if reason := why_unreadable(face):
-                    raise CannotRedraw(reason)
-                patch = settings.anonymizer.replace(image, face, rng, settings.cover)
-            except CannotRedraw as refusal:
-                action, why = Action.FILLED if in_place else Action.OMITTED, str(refusal)
-                paste.fill(rgb, covered, box + FILL_MARGIN * face.detection.size * np.array([-1, -1, 1, 1]))
-            else:
-                action = Action.REDRAWN if settings.anonymizer.invents else Action.OBSCURED
-                why = "the landmarks are reliable"
-                if in_place:
-                    paste.paste(rgb, covered, patch, rng if settings.anonymizer.invents else None)
-                else:
-                    portraits.append(paste.on_plain_ground(patch))
+            portraits.append(paste.on_plain_ground(patch))
         left, top, right, bottom = np.rint(box).clip(0, image.shape[1::-1] * 2).astype(int).tolist()
         outcomes.append(FaceOutcome((left, top, right, bottom), action, why, round(face.confidence, 2)))
     outcomes.reverse()
     for marked in edits.boxes if in_place else []:
-        paste.fill(rgb, covered, np.array(marked))
+        paste.fill(rgb, np.array(marked), covered)
         outcomes.append(FaceOutcome(marked, Action.FILLED, "marked by hand"))
     return AnonymizedImage(rgb, covered, outcomes, portraits[::-1])

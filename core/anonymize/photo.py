@@ -51,11 +51,14 @@ def anonymize_photo(
 
 
 def _portrait_files(pages: list[AnonymizedImage], name: PurePath, like: Photo) -> dict[str, bytes]:
-    # In Yale's "subject01.happy", what follows the dot is part of the name.
-    stem, suffix = (
-        (name.stem, name.suffix) if format_named_by(name) else (name.name, SUFFIXES[like.format][0])
-    )
     portraits = [portrait for page in pages for portrait in page.portraits]
     return {
-        f"{stem}_{n}{suffix}": encode(replace(like, pages=[Page(rgb)])) for n, rgb in enumerate(portraits, 1)
+        portrait_name(name, n, like.format): encode(replace(like, pages=[Page(rgb)]))
+        for n, rgb in enumerate(portraits, 1)
     }
+
+
+def portrait_name(name: PurePath, number: int, kind: str) -> str:
+    # In Yale's "subject01.happy", what follows the dot is part of the name.
+    stem, suffix = (name.stem, name.suffix) if format_named_by(name) else (name.name, SUFFIXES[kind][0])
+    return f"{stem}_{number}{suffix}"

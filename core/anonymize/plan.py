@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.anonymize.records import Records
@@ -17,6 +17,14 @@ class Job:
     target: Path
     named: bool = False  # on the command line, and not just met in a folder
     kind: str | None = None  # the format to write, where OUT names one
+    person: str = ""  # with --linkable
+    references: tuple[Path, ...] = ()  # that person's files, to choose their stand-in by
+
+    def absolute(self) -> "Job":
+        references = tuple(path.absolute() for path in self.references)
+        return replace(
+            self, source=self.source.absolute(), target=self.target.absolute(), references=references
+        )
 
 
 def plan(inputs: list[Path], out: Path) -> list[Job]:

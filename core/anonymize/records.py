@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ class Record:
     recipe: str  # a digest of the input, the settings, the model and the key
     outputs: dict[str, str]  # digests by file name
     faces: list[dict[str, Any]]
+    review: list[dict[str, Any]]
 
     def intact_outputs(self, folder: Path) -> list[Path]:
         paths = {folder / name: digest for name, digest in self.outputs.items()}
@@ -33,7 +34,7 @@ class Records:
             return None
 
     def put(self, target: Path, record: Record) -> None:
-        write_atomically(self._path(target), json.dumps(asdict(record)).encode())
+        write_atomically(self._path(target), json.dumps(vars(record)).encode())
         for digest in record.outputs.values():
             (self._folder / digest).touch()
 

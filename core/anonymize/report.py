@@ -2,24 +2,29 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 from core import VERSION
-from core.anonymize.batch import FileOutcome
+from core.anonymize.outcomes import Span
 from core.anonymize.plan import Job, real_path
+from core.anonymize.task import FileOutcome, Status
 from core.errors import MienError
 from core.files import write_atomically
 from core.media.formats import format_named_by
 
 FORMAT = 1
+SPANS_TOLD = 10
+SOUND_DROPPED = "The sound was dropped, since a voice identifies people."
 
 
-def check_report_path(path: Path, jobs: list[Job], *others: Path | None) -> None:
+def check_report_path(path: Path, jobs: list[Job], key_file: Path | None, shared: Path | None = None) -> None:
+    if shared and path.resolve().is_relative_to(shared.resolve()):
+        raise MienError(f"The report names the real files, so it can't lie in {shared}.")
     # An earlier report in an input folder is no input, so it may be replaced.
     media = [file for job in jobs for file in (job.source, job.target) if job.named or file.suffix != ".json"]
-    taken = {real_path(file) for file in (*media, *others) if file}
+    taken = {real_path(file) for file in (*media, key_file) if file}
     if real_path(path) in taken or format_named_by(path) or path.is_dir():
         raise MienError(f"The report can't be written to {path}. Name a .json file of its own.")
 
@@ -29,11 +34,32 @@ def write_report(path: Path, outcomes: list[FileOutcome], **settings: object) ->
     write_atomically(path, json.dumps(report, indent=1, default=str).encode())
 
 
-def summary(outcomes: list[FileOutcome]) -> str:
-    files = tally(outcome.status for outcome in outcomes)
-    faces = tally(face["action"] for outcome in outcomes for face in outcome.faces)
-    return f"Files: {files}. Faces: {faces}."
+def told(outcomes: list[FileOutcome]) -> Iterator[str]:
+    """What the user should know after a run, a line at a time."""
+    for outcome in outcomes:
+        if outcome.status not in (Status.WRITTEN, Status.SKIPPED):
+            yield f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}"
+        if outcome.review:
+            yield f"Review these moments of {outcome.input}:"
+            yield from (f"  {Span(**span)}" for span in outcome.review[:SPANS_TOLD])
+        if len(outcome.review) > SPANS_TOLD:
+            yield f"  and {len(outcome.review) - SPANS_TOLD} more, which --report lists."
+    if any(outcome.sound_dropped for outcome in outcomes):
+        yield f"{SOUND_DROPPED} --keep-audio keeps it."
+    faces = [face for outcome in outcomes for face in outcome.faces]
+    line = f"Files: {tally(outcome.status for outcome in outcomes)}."
+    frames = sum((Counter(face["frames"]) for face in faces if "frames" in face), Counter[str]())
+    stills = [face["action"] for face in faces if "frames" not in face]
+    line += f" Faces: {tally(stills)}." * bool(stills or not frames)
+    yield line + f" Faces in video frames: {tally(frames)}." * bool(frames)
+    if any(outcome.status is Status.SKIPPED for outcome in outcomes):
+        yield "Skipped files were already done: input, settings, model and output match an earlier run."
+
+
+def all_written(outcomes: list[FileOutcome]) -> bool:
+    statuses = {outcome.status for outcome in outcomes} - {Status.IGNORED}
+    return bool(statuses) and statuses <= {Status.WRITTEN, Status.SKIPPED}
 
 
 def tally(words: Iterable[str]) -> str:
-    return ", ".join(f"{count} {word}" for word, count in Counter(words).most_common()) or "none"
+    return ", ".join(f"{count:,} {word}" for word, count in Counter(words).most_common()) or "none"

@@ -1,16 +1,21 @@
 """What the Anonymize page shows of an upload: small pictures with each face marked, and the files."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import cv2
 
-from core.anonymize.image import Action, FaceOutcome
+from core.anonymize.outcomes import Action, FaceOutcome, Span
+from core.anonymize.photo import AnonymizedPhoto
 from core.anonymize.settings import Settings
 from core.anonymize.upload import Upload
 from core.arrays import Rgb
 from core.errors import in_one_line
+from core.media.images import Photo
 from core.media.previews import jpeg, resized
+from core.media.read import read_media
 from core.models import ModelError
+from core.pools import Progress, quietly
 
 PREVIEW_SIDE = 1200
 _MARKS = {Action.REDRAWN: (0, 158, 115), Action.LEFT: (213, 94, 0)}
@@ -27,19 +32,40 @@ class PageReview:
 
 
 @dataclass(frozen=True)
+class ClipReview:
+    players: list[bytes]  # each file as an MP4
+    moments: list[Span]
+    frames: Counter[str]  # faces by action
+    has_sound: bool
+
+
+@dataclass(frozen=True)
 class Review:
     pages: list[PageReview] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     problem: str = ""  # why there are no files
+    clip: ClipReview | None = None
 
 
-def review(upload: Upload, settings: Settings) -> Review:
+def review(upload: Upload, settings: Settings, progress: Progress = quietly) -> Review:
     try:
-        photo, result = upload.anonymize(settings)
+        media = read_media(upload.content)
+        if isinstance(media, Photo):
+            return _photo_review(media, upload.anonymize_photo(media, settings))
+        result, files, players = upload.anonymize_clip(media, settings, progress)
     except ModelError:
         raise
     except Exception as error:  # one bad file never stops the rest
         return Review(problem=in_one_line(error))
+    return Review(
+        [],
+        files,
+        result.why_withheld,
+        ClipReview(players, result.account.to_review, result.account.frames(), media.has_sound),
+    )
+
+
+def _photo_review(photo: Photo, result: AnonymizedPhoto) -> Review:
     pages = [
         PageReview(
             (page.rgb.shape[1], page.rgb.shape[0]),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.anonymizers.base import Anonymizer
+from core.anonymizers.base import Anonymizer, Role
 from core.choices import Cover
 from core.errors import MienError
 
@@ -47,3 +47,5 @@ class Settings:
     cover: Cover = Cover.FACE
     key: Key = field(default_factory=Key)
     keep_faceless: bool = False
+    keep_audio: bool = False
+    lead: Role | None = None  # for the largest face, where a labelled person keeps one stand-in

@@ -1,90 +1,77 @@
 """MMDA as an anonymizer: it edits a face's description, and the generator draws the result."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from core.anonymizers.base import CannotRedraw, Patch
-from core.anonymizers.generative import ATTEMPTS, Generative, Reading, is_stranger
-from core.arrays import Array, Points, Rgb
+from core.anonymizers.generative import Drawn, Generative, Reading
+from core.arrays import Array, Rgb
 from core.attributes.edits import USUAL_INTENSITY, Edit
 from core.attributes.mmda import MMDA
 from core.attributes.models import POSE, vector_of
-from core.choices import Cover
-from core.faces.landmarks import Face
-from core.models import DEFAULT_MODEL
-from core.synthesis.face_model import CODE, IDENTITY_SIZE
+from core.synthesis.face_model import CODE, IDENTITY_SIZE, LIGHT_SIZE
 from core.synthesis.painter import load_painter
 from core.synthesis.stand_ins import StandIn, draw_stand_in, expression_of
 
 
-@dataclass
-class Alter:
-    mmda: MMDA
-    edit: Edit
-    donor: StandIn | None = None  # whose residual everyone gets; by default, a new one for each face
-    invents: bool = True
-
-    def __post_init__(self) -> None:
-        self._drawer = Generative(load_painter(DEFAULT_MODEL))
-        self._model = self._drawer.painter.model
+class Alter(Generative):
+    def __init__(self, mmda: MMDA, edit: Edit, donor: StandIn | None = None) -> None:
+        """Everyone gets the residual of `donor`. By default, a new identity is drawn for each face."""
+        super().__init__(load_painter())
+        self.mmda, self.edit, self.donor = mmda, edit, donor
 
     @property
     def fingerprint(self) -> str:
-        donor = self.donor and self.donor.identity.tolist()
-        return f"{self._drawer.fingerprint} {hashlib.sha256(self.mmda.analysis_.tobytes()).hexdigest()} {self.edit} {donor}"
+        donor, analysis = (
+            self.donor and self.donor.identity.tolist(),
+            hashlib.sha256(self.mmda.analysis_.tobytes()),
+        )
+        return f"{super().fingerprint} {analysis.hexdigest()} {self.edit} {donor}"
 
-    def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
-        to_crop, crop, real = self._drawer.read(image, face.landmarks)
-        return Patch(*self.redraw(real, crop if cover is Cover.FACE else None, rng), to_crop)
+    def propose(self, real: Reading, rng: np.random.Generator, in_place: bool, attempt: int) -> StandIn:
+        if self.edit.identity:
+            return self.donor or draw_stand_in(self.painter.model, rng, real.identity, 0)
+        plain_shape = StandIn(real.identity).wearing(self.painter.model, real.expression)[1]
+        return StandIn(real.identity, real.shape - plain_shape, real.looks)
 
-    def redraw(self, real: Reading, surround: Rgb | None, rng: np.random.Generator) -> tuple[Rgb, Array]:
-        for _ in range(ATTEMPTS):
-            donor = (
-                (self.donor or draw_stand_in(self._model, rng, real.identity, 0))
-                if self.edit.identity
-                else None
-            )
-            pixels, opacity, shape = self.draw(real, self.vector(real, donor), donor, surround)
-            if (
-                donor is None
-                or self.donor
-                or surround is None
-                or is_stranger(real, surround, pixels, opacity, shape)
-            ):
-                return pixels, opacity
-        raise CannotRedraw("every new identity tried still resembled the person")
+    def needs_stranger(self) -> bool:
+        return self.edit.identity and self.donor is None
+
+    def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> Drawn:
+        vector = self.vector(real, stand_in if self.edit.identity else None)
+        return self._draw_vector(vector, real, stand_in, surround)
 
     def vector(self, real: Reading, donor: StandIn | None) -> Array:
         """With a donor, only the modes' coefficients come from the real face."""
+        model = self.painter.model
         own = self.mmda.altered(
-            vector_of(self._model, real.identity, real.expression), self.edit.targets, self.edit.intensity
+            vector_of(model, real.identity, real.expression), self.edit.targets, self.edit.intensity
         )
         if donor is None:
             return own
         stranger = vector_of(
-            self._model, donor.identity * self.edit.intensity / USUAL_INTENSITY, np.zeros(len(CODE))
+            model, donor.identity * self.edit.intensity / USUAL_INTENSITY, np.zeros(len(CODE))
         )
         return self.mmda.with_modes(stranger, self.mmda.transform(own)[: self.mmda.modal])
 
-    def draw(
-        self, real: Reading, vector: Array, donor: StandIn | None, surround: Rgb | None
-    ) -> tuple[Rgb, Array, Points]:
-        model = self._model
-        identity, code = vector[:IDENTITY_SIZE], np.r_[real.expression[:POSE], vector[IDENTITY_SIZE:]]
-        plain_shape = StandIn(real.identity, np.zeros((68, 2))).wearing(model, real.expression)[1]
-        wanted = replace(real, expression=expression_of(model, code, identity))
-        return self._drawer.draw(
-            wanted, StandIn(identity, donor.quirks if donor else real.shape - plain_shape), surround
-        )
-
-    def semantic_face(self, mode: str, name: str) -> tuple[Rgb, Array]:
+    def semantic_face(self, mode: str, name: str) -> Drawn:
         """The average face, moved to one class."""
-        vector = self.mmda.altered(self.mmda.mean_, {mode: name}, self.edit.intensity)
-        stand_in = StandIn(vector[:IDENTITY_SIZE], np.zeros((68, 2)))
-        expression = expression_of(
-            self._model, np.r_[np.zeros(POSE), vector[IDENTITY_SIZE:]], stand_in.identity
+        vector, plain = (
+            self.mmda.altered(self.mmda.mean_, {mode: name}, self.edit.intensity),
+            StandIn(np.zeros(IDENTITY_SIZE)),
         )
-        nobody = Reading(self._model.template, vector, stand_in.identity, expression, np.zeros(7))
-        return self._drawer.draw(nobody, stand_in, None)[:2]
+        nobody = Reading(
+            self.painter.model.template,
+            vector,
+            plain.identity,
+            plain.looks,
+            np.zeros(len(CODE)),
+            np.zeros(LIGHT_SIZE),
+        )
+        return self._draw_vector(vector, nobody, plain, None)
+
+    def _draw_vector(self, vector: Array, real: Reading, wearer: StandIn, surround: Rgb | None) -> Drawn:
+        identity, code = vector[:IDENTITY_SIZE], np.r_[real.expression[:POSE], vector[IDENTITY_SIZE:]]
+        wanted = replace(real, expression=expression_of(self.painter.model, code, identity))
+        return super().draw(wanted, replace(wearer, identity=identity), surround)

@@ -1,7 +1,8 @@
 """The one interface that every anonymizer has."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -19,15 +20,30 @@ class Patch:
     to_patch: Affine  # from the photo's pixels
 
 
+# One person's replacement in any picture of them, given their face and what was observed of it.
+Role = Callable[[Rgb, Face, Array], Patch]
+
+
 class CannotRedraw(Exception):
     """The anonymizer has no safe replacement for this face. The message says why."""
 
 
-class Anonymizer(Protocol):
-    invents: bool  # draws a new face, where a control only obscures the old one
+class Anonymizer(ABC):
+    invents = True  # draws a new face, where a control only obscures the old one
 
     @property
+    @abstractmethod
     def fingerprint(self) -> str:
         """Changes whenever the same photo and key would give another result."""
 
+    @abstractmethod
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch: ...
+
+    def observe(self, image: Rgb, face: Face) -> Array:
+        """What a role needs of one picture, in standard deviations, so that a clip can steady it over time."""
+        return np.zeros(0)
+
+    def cast(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Role:
+        """Choose, by this picture, a replacement that the person keeps."""
+        seed = rng.integers(2**63)
+        return lambda image, face, _: self.replace(image, face, np.random.default_rng(seed), cover)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.anonymizers.base import Patch
+from core.anonymizers.base import Anonymizer, Patch
 from core.arrays import Rgb
 from core.choices import Cover
 from core.faces import geometry, recognizer
@@ -29,7 +29,7 @@ def pixelate(crop: Rgb) -> Rgb:
 
 
 @dataclass
-class Control:
+class Control(Anonymizer):
     obscure: Callable[[Rgb], Rgb]
     invents: bool = False
 

@@ -1,12 +1,13 @@
 """The thesis's GAN as an anonymizer: it fills the face's greyed box, given some of its landmarks."""
 
 import hashlib
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from core.analysis.frames import average_face
-from core.anonymizers.base import Patch
+from core.anonymizers.base import Anonymizer, Patch
 from core.arrays import Array, Points, Rgb
 from core.choices import Cover
 from core.faces import geometry
@@ -28,16 +29,20 @@ def pose_of(shapes: Array, weights: Array) -> Array:
     return np.concatenate([(shapes + 0.5) / CROP, heights], -1, dtype=np.float32)
 
 
-class DeepPrivacy:
-    invents = True
-
+class DeepPrivacy(Anonymizer):
     def __init__(self, generator: bytes, landmark_weights: Array) -> None:
         self._network, self._weights = session(generator), landmark_weights
-        self.fingerprint = hashlib.sha256(generator + landmark_weights.tobytes()).hexdigest()
+        self._generator = generator
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self._generator + self._weights.tobytes()).hexdigest()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return DeepPrivacy, (self._generator, self._weights)
 
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
-        to_crop = geometry.similarity(face.landmarks, average_face() * CROP)
-        crop, shape = geometry.crop(image, to_crop, CROP), geometry.transform(to_crop, face.landmarks)
+        to_crop, crop, shape = geometry.aligned(image, face.landmarks, average_face() * CROP, CROP)
         box = face_box(shape)
         crop[box > 0] = canvas.GROUND
         _, _, latent = self._network.get_inputs()

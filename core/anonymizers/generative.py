@@ -1,16 +1,18 @@
 """The default anonymizer, and the thesis's method on the same weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from core.anonymizers.base import CannotRedraw, Patch
+from core.anonymizers.base import Anonymizer, CannotRedraw, Patch, Role
 from core.arrays import Affine, Array, Points, Rgb
 from core.choices import Cover
 from core.faces import geometry, recognizer
 from core.faces.landmarks import Face
-from core.synthesis import canvas
+from core.synthesis import canvas, grading
+from core.synthesis.cues import Cues
 from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel, style
 from core.synthesis.mesh import CROP
 from core.synthesis.painter import Painter
@@ -18,6 +20,7 @@ from core.synthesis.stand_ins import TONE, StandIn, coarsened, draw_stand_in, ex
 
 STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
 ATTEMPTS = 16
+_LIGHT_RANGE = np.array([[-6, -6, -6, -2, -2, -2, -1], [6, 6, 6, 2, 2, 2, 1.5]])
 STUDIO_LIGHT = np.array([0.5, 0.55, 0.55, 0, 0, 0.3, 1.0])
 
 
@@ -28,13 +31,23 @@ class Reading:
     shape: Points
     embedding: Array
     identity: Array
+    looks: Array
     expression: Array
     light: Array
-    toning: Array | None = None
+    haze: float = 0
+
+
+class Drawn(NamedTuple):
+    pixels: Rgb
+    opacity: Array
+    shape: Points
+
+    def over(self, ground: Rgb) -> Rgb:
+        return cv2.blendLinear(self.pixels, ground, self.opacity, 1 - self.opacity)
 
 
 @dataclass
-class Generative:
+class Generative(Anonymizer):
     """A stand-in wears the face's expression code.
 
     With `landmark_weights` it wears those landmarks of the real face instead, where they are. That
@@ -44,7 +57,6 @@ class Generative:
     painter: Painter
     landmark_weights: Array | None = None
     privacy: float = 0  # from 0 to 1: how much of the code's detail, and of the person's traits, is given up
-    invents: bool = True
 
     @property
     def fingerprint(self) -> str:
@@ -52,36 +64,60 @@ class Generative:
         return f"{self.painter.fingerprint} {weights} {float(self.privacy)}"
 
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
-        model = self.painter.model
-        to_crop, crop, real = self.read(image, face.landmarks)
-        for attempt in range(ATTEMPTS):
-            stand_in = draw_stand_in(
-                model, rng, real.identity if cover is Cover.FACE else None, 1 - self.privacy - attempt / 4
-            )
-            pixels, opacity, shape = self.draw(real, stand_in, crop if cover is Cover.FACE else None)
-            if self.landmark_weights is not None or cover is Cover.PORTRAIT:
-                # A portrait that had to be unlike its source would tell something of the source.
-                return Patch(pixels, opacity, to_crop)
-            if is_stranger(real, crop, pixels, opacity, shape):
-                return Patch(pixels, opacity, to_crop)
-        raise CannotRedraw("every stand-in tried still resembled the person")
+        to_crop, crop, real = self.read(image, face)
+        _, drawn = self.audition(real, crop if cover is Cover.FACE else None, rng)
+        return Patch(drawn.pixels, drawn.opacity, to_crop)
 
-    def read(self, image: Rgb, landmarks: Points) -> tuple[Affine, Rgb, Reading]:
+    def observe(self, image: Rgb, face: Face) -> Array:
+        model = self.painter.model
+        _, crop, shape = geometry.aligned(image, face.landmarks, model.template, CROP)
+        cues, haze = self._cues(crop, shape, face)
+        return np.r_[model.code(cues), model.light(cues), haze / grading.HAZE_DEVIATION]
+
+    def cast(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Role:
+        _, crop, person = self.read(image, face)
+        stand_in, _ = self.audition(person, crop if cover is Cover.FACE else None, rng)
+
+        def role(image: Rgb, face: Face, observed: Array) -> Patch:
+            to_crop, crop, shape = geometry.aligned(image, face.landmarks, self.painter.model.template, CROP)
+            code, light, haze = np.split(observed, [len(CODE), -1])
+            real = replace(person, shape=shape, light=light, haze=haze.item() * grading.HAZE_DEVIATION)
+            real = replace(real, expression=self._expression(code, person.identity))
+            drawn = self.draw(real, stand_in, crop if cover is Cover.FACE else None)
+            return Patch(drawn.pixels, drawn.opacity, to_crop)
+
+        return role
+
+    def read(self, image: Rgb, face: Face) -> tuple[Affine, Rgb, Reading]:
         """The face's alignment, its aligned crop, and what is measured of it."""
         model = self.painter.model
-        to_crop = geometry.similarity(landmarks, model.template)
-        crop, shape = geometry.crop(image, to_crop, CROP), geometry.transform(to_crop, landmarks)
-        cues, embedding = model.reader.read(crop, shape), recognizer.embed(crop, shape)
+        to_crop, crop, shape = geometry.aligned(image, face.landmarks, model.template, CROP)
+        (cues, haze), embedding = self._cues(crop, shape, face), recognizer.embed(crop, shape)
         identity = model.identity(embedding)
-        expression = coarsened(model, expression_of(model, model.code(cues), identity), self.privacy)
-        return (
-            to_crop,
-            crop,
-            Reading(shape, embedding, identity, expression, model.light(cues), _toning(crop)),
-        )
+        looks, expression = model.looks(cues, identity), self._expression(model.code(cues), identity)
+        return to_crop, crop, Reading(shape, embedding, identity, looks, expression, model.light(cues), haze)
 
-    def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> tuple[Rgb, Array, Points]:
-        """Pixels, opacity and shape of the stand-in. Without a surround, as a portrait."""
+    def audition(
+        self, real: Reading, surround: Rgb | None, rng: np.random.Generator
+    ) -> tuple[StandIn, Drawn]:
+        """Draw stand-ins until one is a stranger to the person."""
+        for attempt in range(ATTEMPTS):
+            stand_in = self.propose(real, rng, surround is not None, attempt)
+            drawn = self.draw(real, stand_in, surround)
+            # A portrait that had to be unlike its source would tell something of the source.
+            if surround is None or not self.needs_stranger() or _is_stranger(real, surround, drawn):
+                return stand_in, drawn
+        raise CannotRedraw("every stand-in tried still resembled the person")
+
+    def propose(self, real: Reading, rng: np.random.Generator, in_place: bool, attempt: int) -> StandIn:
+        suiting = real.identity if in_place else None
+        return draw_stand_in(self.painter.model, rng, suiting, 1 - self.privacy - attempt / 4)
+
+    def needs_stranger(self) -> bool:
+        return self.landmark_weights is None
+
+    def draw(self, real: Reading, stand_in: StandIn, surround: Rgb | None) -> Drawn:
+        """Without a surround, as a portrait."""
         model, pinned = self.painter.model, self.landmark_weights
         if pinned is None:
             code, shape = stand_in.wearing(model, real.expression)
@@ -89,23 +125,31 @@ class Generative:
             shape = model.pinned(stand_in.wearing(model, np.zeros(len(CODE)))[1], real.shape, pinned)
             code = model.code_of_shape(shape)
         if surround is None:
-            light, mask = portrait_light(model, stand_in), np.full((CROP, CROP), 255, np.uint8)
-        else:
-            light = np.r_[real.light[:3], real.light[3:6].clip(-2, 2), np.clip(real.light[6], -0.5, 1.5)]
-            mask = canvas.outline_mask(
-                shape, model.shape(np.zeros(IDENTITY_SIZE), code), margin=canvas.MARGIN
+            described = style(stand_in.identity, code, portrait_light(model, stand_in), stand_in.looks)
+            return Drawn(
+                self.painter.portray(described, shape, pinned), canvas.portrait_opacity(shape), shape
             )
-        pixels = self.painter.paint(style(stand_in.identity, code, light), shape, mask, surround, pinned)
-        if surround is None:
-            return pixels, canvas.portrait_opacity(shape), shape
-        if real.toning is not None:
-            pixels = real.toning[np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)]
-        return pixels, _feathered(mask), shape
+        described = style(stand_in.identity, code, real.light.clip(*_LIGHT_RANGE), stand_in.looks)
+        mask = mask_for(model, shape, code)
+        pixels = self.painter.paint(described, shape, mask, grading.cleared(surround, real.haze), pinned)
+        return Drawn(grading.graded(pixels, real.haze, surround), _feathered(mask), shape)
+
+    def _cues(self, crop: Rgb, shape: Points, face: Face) -> tuple[Cues, float]:
+        haze = grading.haze_of(crop)
+        return self.painter.model.reader.read(grading.cleared(crop, haze), shape, face.gaze), haze
+
+    def _expression(self, code: Array, identity: Array) -> Array:
+        return coarsened(self.painter.model, expression_of(self.painter.model, code, identity), self.privacy)
 
 
-def is_stranger(real: Reading, surround: Rgb, pixels: Rgb, opacity: Array, shape: Points) -> bool:
-    shown = cv2.blendLinear(pixels, surround, opacity, 1 - opacity)
-    return bool(np.linalg.norm(recognizer.embed(shown, shape) - real.embedding) > STRANGER_DISTANCE)
+def mask_for(model: FaceModel, shape: Points, code: Array) -> Array:
+    """Over the stand-in and the average face in that pose, so that its outline follows nobody's."""
+    return canvas.outline_mask(shape, model.shape(np.zeros(IDENTITY_SIZE), code), margin=canvas.MARGIN)
+
+
+def _is_stranger(real: Reading, surround: Rgb, drawn: Drawn) -> bool:
+    shown = recognizer.embed(drawn.over(surround), drawn.shape)
+    return bool(np.linalg.norm(shown - real.embedding) > STRANGER_DISTANCE)
 
 
 def portrait_light(model: FaceModel, stand_in: StandIn) -> Array:
@@ -120,16 +164,3 @@ def _feathered(mask: Array) -> Array:
     """Fades inwards, so that only pixels which the generator drew are used."""
     depth = cv2.distanceTransform(np.pad(mask[1:-1, 1:-1], 1), cv2.DIST_L2, 3)
     return np.asarray(np.clip(cv2.GaussianBlur(depth, (3, 3), 0) / 5 - 0.15, 0, 1) * (mask > 0))
-
-
-def _toning(crop: Rgb) -> Array | None:
-    """For a grey or sepia photo, the colour of each level of grey."""
-    sample = crop[::6, ::6].reshape(-1, 3).astype(float)
-    grey = sample @ [0.299, 0.587, 0.114] / 255
-    curve = np.linalg.lstsq(np.vander(grey, 3), sample - 255 * grey[:, None], rcond=None)[0]
-    tints = np.vander(grey, 3) @ curve
-    if np.abs(sample - 255 * grey[:, None] - tints).mean() > 0.8 or np.abs(tints).mean() > 6:
-        return None
-    levels = np.arange(256)
-    colours = levels[:, None] + np.vander(np.clip(levels / 255, grey.min(), grey.max()), 3) @ curve
-    return np.asarray(np.rint(colours).clip(0, 255), np.uint8)

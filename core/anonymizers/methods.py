@@ -4,12 +4,10 @@ from pathlib import Path
 
 from core.anonymizers import controls
 from core.anonymizers.base import Anonymizer
-from core.anonymizers.deep_privacy import DeepPrivacy
 from core.anonymizers.generative import Generative
 from core.arrays import Array
 from core.choices import Method, Preset
 from core.errors import MienError
-from core.jobs.runs import Run, model_of
 from core.models import DEFAULT_MODEL
 from core.shelves import RUNS
 from core.synthesis.painter import load_painter
@@ -24,7 +22,11 @@ def make_anonymizer(
     privacy: float = 0,
 ) -> Anonymizer:
     """`model` is a run's name or a model's folder. A run brings the landmark set it was trained with."""
-    run = Run.load(model) if model and (RUNS.has(model) or not Path(model).is_dir()) else None
+    run = None
+    if model and (RUNS.has(model) or not Path(model).is_dir()):
+        from core.jobs.runs import Run, model_of
+
+        run = Run.load(model)
     if method is Method.LANDMARKS and landmark_weights is None and run:
         landmark_weights = run.landmark_weights
     if (method is Method.LANDMARKS) != (landmark_weights is not None):
@@ -37,10 +39,19 @@ def make_anonymizer(
         return controls.Control(_CONTROLS[method])
 
     folder = DEFAULT_MODEL if not model else model_of(model) if run else Path(model).absolute()
-    if not run or run.preset is Preset.COMPACT:
-        return Generative(load_painter(folder), landmark_weights, privacy)
-    if landmark_weights is None:
+    preset = run.preset if run else Preset.COMPACT
+    if preset is not Preset.COMPACT and landmark_weights is None:
         raise MienError(
             f"The run {model!r} is the thesis's GAN, which works only with the method 'landmarks'."
         )
+    return anonymizer_in(folder, preset, landmark_weights, privacy)
+
+
+def anonymizer_in(
+    folder: Path, preset: Preset, landmark_weights: Array | None, privacy: float = 0
+) -> Anonymizer:
+    if preset is Preset.COMPACT or landmark_weights is None:
+        return Generative(load_painter(folder), landmark_weights, privacy)
+    from core.anonymizers.deep_privacy import DeepPrivacy
+
     return DeepPrivacy((folder / "generator.onnx").read_bytes(), landmark_weights)

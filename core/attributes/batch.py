@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.anonymize.batch import FileOutcome, anonymize_files
+from core.anonymize.batch import anonymize_files
 from core.anonymize.plan import Job
 from core.anonymize.settings import Key, Settings
+from core.anonymize.task import FileOutcome
 from core.attributes.guarantees import SharedResiduals
 from core.datasets.dataset import Dataset
 from core.errors import MienError

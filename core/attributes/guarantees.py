@@ -11,10 +11,10 @@ from core.arrays import Array
 from core.attributes.edits import Edit
 from core.attributes.mmda import MMDA
 from core.attributes.models import attribute_labels, read_photo
-from core.datasets.dataset import Dataset, Progress, quietly
+from core.datasets.dataset import Dataset
 from core.errors import MienError
 from core.models import DEFAULT_MODEL
-from core.runtime import parallel_map
+from core.pools import Progress, parallel_map, quietly
 from core.synthesis.painter import load_painter
 from core.synthesis.stand_ins import draw_stand_in
 

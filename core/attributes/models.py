@@ -11,11 +11,12 @@ import numpy as np
 from core.anonymizers.generative import Generative, Reading
 from core.arrays import Array
 from core.attributes.mmda import MMDA
-from core.datasets.dataset import Dataset, Progress, quietly
+from core.datasets.dataset import Dataset
 from core.errors import MienError
+from core.faces.landmarks import face_near
 from core.files import write_atomically
 from core.models import ASSETS, DEFAULT_MODEL
-from core.runtime import parallel_map
+from core.pools import Progress, parallel_map, quietly
 from core.shelves import ATTRIBUTE_MODELS
 from core.synthesis.face_model import CODE, FaceModel
 from core.synthesis.painter import load_painter
@@ -37,13 +38,13 @@ _AGE_BANDS = ("under 30", "30-49", "50+")
 
 def vector_of(model: FaceModel, identity: Array, expression: Array) -> Array:
     """The numbers that fix a face's shape and texture, apart from pose and light."""
-    return np.r_[identity, StandIn(identity, np.zeros((68, 2))).wearing(model, expression)[0][POSE:]]
+    return np.r_[identity, StandIn(identity).wearing(model, expression)[0][POSE:]]
 
 
 def read_photo(dataset: Dataset, index: int) -> tuple[Array, Reading]:
     """The aligned crop of one of a set's photos, and what is measured of it."""
-    landmarks = dataset.measurements["landmarks"][index].astype(float)
-    return Generative(load_painter(DEFAULT_MODEL)).read(dataset.image(index), landmarks)[1:]
+    image, landmarks = dataset.image(index), dataset.measurements["landmarks"][index]
+    return Generative(load_painter(DEFAULT_MODEL)).read(image, face_near(image, landmarks))[1:]
 
 
 def attribute_labels(dataset: Dataset, mode: str) -> Array:

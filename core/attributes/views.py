@@ -46,7 +46,7 @@ def semantic_faces(mmda: MMDA) -> dict[str, dict[str, bytes]]:
     alter = Alter(mmda, Edit())
     return {
         mode: {
-            name: jpeg(on_plain_ground(Patch(*alter.semantic_face(mode, name), np.eye(2, 3))))
+            name: jpeg(on_plain_ground(Patch(*alter.semantic_face(mode, name)[:2], np.eye(2, 3))))
             for name in classes
         }
         for mode, classes in mmda.codes_.items()

@@ -1,28 +1,34 @@
-"""Auditing a folder of anonymized photos against the folder of originals."""
+"""Auditing a folder of anonymized photos and clips against the folder of originals."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from core.audit.attacks import ATTACKS, Attack, attack
-from core.audit.faces import FaceAudit, audit_faces, audit_portraits
+from core.audit.faces import FaceAudit
+from core.audit.media import audit_media
 from core.audit.recognizers import Recognizer
-from core.datasets.dataset import Progress, quietly
 from core.datasets.entries import Entry
 from core.datasets.listing import UnknownLayout, list_photos
-from core.errors import MienError
+from core.errors import MienError, NotMedia
 from core.files import digest_of, files_under
 from core.media.formats import format_named_by
-from core.media.images import NotAnImage, read_photo, read_rgb
 from core.models import ModelError
-from core.runtime import parallel_map
+from core.pools import Progress, map_each, quietly
 from core.study.cells import ATTACKERS
 
 MIN_PEOPLE = 3
+
+
+class Pair(NamedTuple):
+    original: Path
+    outputs: list[Path]
+    portraits: bool
 
 
 @dataclass
@@ -33,15 +39,13 @@ class Audit:
 
     def face_table(self) -> pd.DataFrame:
         rows = [
-            (file, f.number, round(f.similarity, 3), f.matches, f.expression)
+            (file, f.seconds, f.number, round(f.similarity, 3), f.matches, f.expression)
             for file, faces in self.faces.items()
             for f in faces
         ]
-        return (
-            pd.DataFrame(rows, columns=["file", "face", "similarity", "matches", "expression"])
-            .astype({"expression": float})
-            .round({"expression": 0})
-        )
+        table = pd.DataFrame(rows, columns=["file", "seconds", "face", "similarity", "matches", "expression"])
+        table = table.astype({"seconds": float, "expression": float}).round({"seconds": 3, "expression": 0})
+        return table if table.seconds.notna().any() else table.drop(columns="seconds")
 
     def attack_table(self) -> pd.DataFrame:
         rows = [
@@ -61,6 +65,8 @@ class Audit:
     def summary(self) -> str:
         table = self.face_table()
         text = f"{table.matches.sum():,} of {len(table):,} faces still match their original."
+        if "seconds" in table:
+            text += " In a clip, each frame's face counts."
         if table.expression.notna().any():
             text += f" The expression agrees {table.expression.mean():.0f}% on the {table.expression.count():,} where it can be read (by Mien's own reader)."
         if self.attacks:
@@ -72,67 +78,55 @@ class Audit:
 def audit_folders(
     originals: Path, anonymized: Path, recognizer: Recognizer, progress: Progress = quietly
 ) -> Audit:
-    pairs, audit = _pairs(originals, anonymized), Audit()
+    pairs = _pairs(originals, anonymized)
+    try:
+        entries = list_photos(originals)[2] if originals.is_dir() else []
+    except UnknownLayout:
+        entries = []
+    audit = audit_pairs(pairs, entries, recognizer, progress)
+    if not audit.faces:
+        reason = next((f" {name}: {why}." for name, why in audit.unchecked.items()), "")
+        raise MienError(
+            f"No face in {originals} has a counterpart in {anonymized}. Outputs need their originals' names and folders.{reason}"
+        )
+    return audit
 
-    def check(pair: tuple[Path, list[Path], bool]) -> list[FaceAudit] | str | None:
-        original, outputs, portraits = pair
+
+def audit_pairs(
+    pairs: dict[str, Pair], entries: list[Entry], recognizer: Recognizer, progress: Progress = quietly
+) -> Audit:
+    """`entries` label the originals, by the names that `pairs` has them under."""
+    audit = Audit()
+
+    def check(pair: Pair) -> list[FaceAudit] | str | None:
         try:
-            return _audit_file(original, outputs, portraits, recognizer)
+            return audit_media(*pair, recognizer, bool(entries), progress if len(pairs) == 1 else quietly)
         except ModelError:
             raise
         except (MienError, OSError) as error:
-            return None if isinstance(error, NotAnImage) and not outputs else str(error)
+            return None if isinstance(error, NotMedia) and not pair.outputs else str(error)
 
-    for outcome, name in zip(
-        progress(parallel_map(check, pairs.values()), len(pairs), "Auditing"), pairs, strict=True
-    ):
+    outcomes = map_each(check, list(pairs.values()))
+    for outcome, name in zip(progress(outcomes, len(pairs), "Auditing"), pairs, strict=True):
         if isinstance(outcome, str):
             audit.unchecked[name] = outcome
         elif outcome:
             audit.faces[name] = outcome
-    if not audit.faces:
-        raise MienError(
-            f"No face in {originals} has a counterpart in {anonymized}. Outputs need their originals' names and folders."
-        )
-    if labelled := _labelled(originals, audit):
-        embeddings = {
-            kind: np.array([audit.faces[e.file][0].embeddings[kind] for e in labelled])
-            for kind in audit.faces[labelled[0].file][0].embeddings
-        }
+    if labelled := _labelled(entries, pairs, audit):
+        firsts = [audit.faces[entry.file][0].embeddings for entry in labelled]
+        embeddings = {kind: np.array([first[kind] for first in firsts]) for kind in firsts[0]}
         people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
         audit.attacks = {name: attack(name, embeddings, people, emotions, recognizer) for name in ATTACKS}
     return audit
 
 
-def _audit_file(
-    original: Path, outputs: list[Path], portraits: bool, recognizer: Recognizer
-) -> list[FaceAudit] | str:
-    with original.open("rb") as file:
-        before = read_photo(file).pages
-    if not outputs:
-        return "it has no anonymized counterpart"
-    if portraits:
-        return (
-            audit_portraits(before[0].rgb, list(map(read_rgb, outputs)), recognizer)
-            or "no face was found in its portraits"
-        )
-    with outputs[0].open("rb") as file:
-        after = read_photo(file).pages
-    faces = [
-        face
-        for old, new in zip(before, after, strict=False)
-        for face in audit_faces(old.rgb, new.rgb, recognizer)
-    ]
-    return faces or "no face was found in the original, so look at it yourself"
-
-
-def _pairs(originals: Path, anonymized: Path) -> dict[str, tuple[Path, list[Path], bool]]:
+def _pairs(originals: Path, anonymized: Path) -> dict[str, Pair]:
     """By name, whatever the format. deface's `_anonymized` and Mien's portrait numbers are understood."""
     for path in (originals, anonymized):
         if not path.exists():
             raise MienError(f"{path} does not exist.")
     if originals.is_file() and anonymized.is_file():
-        return {originals.name: (originals, [anonymized], False)}
+        return {originals.name: Pair(originals, [anonymized], False)}
     if not (originals.is_dir() and anonymized.is_dir()):
         raise MienError("Give two folders, or two files.")
 
@@ -162,18 +156,18 @@ def _pairs(originals: Path, anonymized: Path) -> dict[str, tuple[Path, list[Path
             if portraits
             else sorted(whole[name], key=lambda p: p.suffix != path.suffix)
         )
-        pairs[path.relative_to(originals).as_posix()] = (path, outputs, portraits)
+        pairs[path.relative_to(originals).as_posix()] = Pair(path, outputs, portraits)
     return pairs
 
 
-def _labelled(originals: Path, audit: Audit) -> list[Entry]:
+def _labelled(entries: list[Entry], pairs: dict[str, Pair], audit: Audit) -> list[Entry]:
     """The audited photos, without copies, of people who have two or more."""
-    try:
-        entries = list_photos(originals)[2] if originals.is_dir() else []
-    except UnknownLayout:
-        return []
-    usable = [entry for entry in entries if entry.person and not entry.dropped and entry.file in audit.faces]
-    distinct = list({digest_of(originals / entry.file): entry for entry in reversed(usable)}.values())
+    usable = [
+        e
+        for e in entries
+        if e.person and not e.dropped and e.file in audit.faces and audit.faces[e.file][0].embeddings
+    ]
+    distinct = list({digest_of(pairs[entry.file].original): entry for entry in reversed(usable)}.values())
     photos = pd.Series([entry.person for entry in distinct]).value_counts()
     return (
         [entry for entry in distinct if photos[entry.person] > 1] if (photos > 1).sum() >= MIN_PEOPLE else []

@@ -1,7 +1,6 @@
 """A labelled face set with its landmarks, read from a folder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,16 +14,11 @@ from core.datasets.listing import list_photos
 from core.datasets.measure import MEASUREMENT, LandmarkCache, share_inside_box
 from core.errors import MienError
 from core.files import digest_of
-from core.media.images import read_rgb
-from core.runtime import parallel_map
+from core.media.read import read_rgb
+from core.pools import Progress, parallel_map, quietly
 
 THESIS_CONFIDENCE = 0.95
 DUPLICATE, CONFLICT = "duplicate of", "conflicting labels:"
-Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
-
-
-def quietly(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
-    return items
 
 
 @dataclass(frozen=True)
@@ -57,6 +51,17 @@ class Dataset:
     @cached_property
     def emotions(self) -> Array:
         return np.array([entry.emotion for entry in self.photos])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """For a cluster's worker, without what was derived here."""
+        return Dataset, (
+            self.name,
+            self.layout,
+            self.entries,
+            self.measurements,
+            self.root.absolute(),
+            self.stored,
+        )
 
     def path(self, entry: Entry) -> Path:
         return self.root / (entry.digest if self.stored else entry.file)

@@ -43,13 +43,14 @@ def picture(anonymizer: Generative, person: int, emotion: str, take: int) -> Rgb
     expression = model.likeliest_code(known | {"yaw": 0.2 * yaw, "pitch": 0.2 * pitch})
     code, shape = stand_in.wearing(model, expression)
     light = portrait_light(model, stand_in)
-    plain, _, _ = anonymizer.draw(reading := Reading(shape, code, code, expression, light), stand_in, None)
+    plain, _, _ = anonymizer.draw(
+        reading := Reading(shape, code, code, code, expression, light), stand_in, None
+    )
     image = _figure(
         shape + MARGIN_XY, np.median(plain[80:120, 60:130], axis=(0, 1)), stand_in, model.traits, looks
     )
     crop = image[MARGIN_XY[1] :, MARGIN_XY[0] :][:CROP, :CROP]
-    pixels, opacity, _ = anonymizer.draw(reading, stand_in, crop.copy())
-    crop[:] = cv2.blendLinear(pixels, crop.copy(), opacity, 1 - opacity)
+    crop[:] = anonymizer.draw(reading, stand_in, crop.copy()).over(crop.copy())
     return image
 
 

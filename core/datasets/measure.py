@@ -10,10 +10,10 @@ import numpy as np
 
 from core.arrays import Array
 from core.errors import MienError
-from core.faces.landmarks import find_faces
+from core.faces.dlib_landmarks import find_dlib_faces
 from core.faces.quality import why_unreadable
 from core.files import write_atomically
-from core.media.images import read_rgb
+from core.media.read import read_rgb
 from core.workspace import workspace
 
 MEASUREMENT = np.dtype(
@@ -56,7 +56,7 @@ def _measure(path: Path, digest: str) -> Array:
         measurement["problem"] = str(error).encode("ascii", "replace")
         return measurement
     measurement["pixels"], measurement["size_wh"] = hashlib.sha256(image.data).hexdigest(), image.shape[1::-1]
-    faces = find_faces(image)
+    faces = find_dlib_faces(image)
     readable = [face for face in faces if not why_unreadable(face)]
     if not faces:
         measurement["problem"] = "no face was found"

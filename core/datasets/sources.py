@@ -5,9 +5,10 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from core.datasets.dataset import Dataset, Options, Progress, quietly
+from core.datasets.dataset import Dataset, Options
 from core.datasets.store import import_dataset
 from core.errors import MienError
+from core.pools import Progress, quietly
 from core.shelves import DATASETS
 
 LONDON_URL = "https://github.com/debruine/webmorphR.stim/archive/fa8b78fda2d659bb74ce62fcd99c4407551d2a77.zip"

@@ -11,16 +11,15 @@ import numpy as np
 from filelock import FileLock
 
 from core.datasets import archive
-from core.datasets.dataset import Dataset, Options, Progress, quietly, read_dataset
+from core.datasets.dataset import Dataset, Options, read_dataset
 from core.datasets.entries import Entry
 from core.datasets.measure import LandmarkCache
 from core.errors import MienError
 from core.files import replacing, write_atomically
 from core.models import ASSETS
-from core.shelves import DATASETS, DERIVED, Shelf
+from core.pools import Progress, quietly
+from core.shelves import DATASETS, DEMO, DERIVED, Shelf, is_demo, names_a_dataset
 from core.workspace import workspace
-
-DEMO = "Demo (synthetic)"
 
 
 def dataset_names() -> list[str]:
@@ -32,7 +31,7 @@ def import_dataset(
 ) -> Dataset:
     """The photos are copied, so the set stays whole when its folder moves."""
     name = name.strip()
-    if name.casefold() in (DEMO.casefold(), "demo") or name.endswith("(recorded)"):
+    if is_demo(name) or name.endswith("(recorded)"):
         raise MienError(f"The name {name!r} belongs to a built-in set. Choose another.")
     DATASETS.check_free(name)
     with archive.opened(source) as folder:
@@ -46,15 +45,14 @@ def import_dataset(
 
 
 def load_dataset(name: str) -> Dataset:
-    if name.casefold() in (DEMO.casefold(), "demo"):
+    if is_demo(name):
         return _demo()
     return _load(name, DATASETS.version(name))
 
 
 def find_dataset(reference: str, options: Options, progress: Progress = quietly) -> Dataset:
     """An imported set by its name, or any other straight from its folder, zip or manifest."""
-    known = reference.casefold() in {"demo", *map(str.casefold, dataset_names())}
-    if known and not Path(reference).exists():
+    if names_a_dataset(Path(reference)):
         if options != Options():
             raise MienError("An imported set keeps the options of its import. Give its folder to use others.")
         return load_dataset(reference)

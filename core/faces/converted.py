@@ -6,13 +6,14 @@ from contextlib import suppress
 
 import platformdirs
 
+from core import VERSION
 from core.files import write_atomically
 from core.models import Model
 
 
 def converted(model: Model, convert: Callable[[bytes], bytes]) -> bytes:
     """`convert` of the model's file. The copy starts with its own digest, so damage shows."""
-    path = platformdirs.user_cache_path("mien") / f"{model.sha256[:16]}{convert.__name__}"
+    path = platformdirs.user_cache_path("mien") / f"{model.sha256[:16]}{convert.__name__}-{VERSION}"
     with suppress(OSError):
         stored = path.read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:

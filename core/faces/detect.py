@@ -1,6 +1,7 @@
 """Finding faces of every size, whichever way up the photo lies."""
 
 from dataclasses import dataclass
+from itertools import chain, product
 
 import cv2
 import numpy as np
@@ -9,15 +10,15 @@ from core.arrays import Array, Points, Rgb
 from core.faces import geometry
 from core.faces.yunet import scan
 from core.media.previews import resized
+from core.pools import map_each
 
 MIN_SCORE = 0.5
-SURE_SCORE = 0.8
+SURE_SCORE, CLEAR_SCORE = 0.8, 0.87
 LARGEST_FACE = 320  # YuNet is trained for faces of 10 to 300 px
 PREVIEW_SIDE = 384
-CROWD_FACE, CROWD_PIXELS = (
-    32,
-    4_000_000,
-)  # such a face, in a photo up to this size, earns a search at twice the size
+# A face this small, in a photo up to this size, earns a search at twice the size.
+CROWD_FACE, CROWD_PIXELS = 32, 4_000_000
+QUICK_PIXELS = 320_000, 1_000_000  # a quick search halves an image's side, but ends within these
 TILE = 2048
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -33,41 +34,69 @@ class Detection:
     def size(self) -> float:
         return float((self.box_xyxy[2:] - self.box_xyxy[:2]).max())
 
+    @property
+    def levelling(self) -> Array:
+        """The rotation that sets the face upright."""
+        level = geometry.similarity(
+            self.keypoints[[0, 1, 3, 4]], np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]])
+        )
+        return level[:, :2] / geometry.scale_of(level)
 
-def detect(image: Rgb) -> list[Detection]:
+
+def detect(image: Rgb, thorough: bool = True) -> list[Detection]:
     """All faces, the largest first.
 
-    Small previews tell which ways up there are faces, and only those get the full search. Where
-    the previews are sure of nothing, all four do.
+    Small previews tell which other ways up there are faces, and only those get the full search too.
+    Where the previews are sure of nothing, all do. Unless `thorough` they don't, and the search is at
+    a smaller size: enough for frames between two thorough ones.
     """
+    previews, found = _previews(image)
+    sure = {d.quarter_turns for d in _distinct(list(chain(*found))) if d.score >= SURE_SCORE}
+    pixels = image.size / 3
+    scale = 1 if thorough else min(1, (np.clip(pixels / 4, *QUICK_PIXELS) / pixels) ** 0.5)
+    levels = _pyramid(image if scale == 1 else resized(image, scale))
+    for turns in {0, *sure} if sure or not thorough else range(4):
+        for level in levels:
+            if level.shape != previews[turns].shape:
+                found[turns] += _scan_turned(level, image, turns)
+        crowded = any(d.size < CROWD_FACE and d.score >= SURE_SCORE for d in found[turns])
+        if (
+            crowded and thorough and pixels <= CROWD_PIXELS
+        ):  # where there are small faces, there are smaller ones
+            found[turns] += _scan_turned(resized(image, 2), image, turns)
+    faces = _believable([_distinct(faces) for faces in found])
+    if scale < 1:  # a face that was small in the search is read again, so that its score holds steady
+        faces = [straightened(image, d, (0,)) if d.size * scale < CROWD_FACE else d for d in faces]
+    return sorted(faces, key=lambda d: -d.size)
+
+
+def _previews(image: Rgb) -> tuple[list[Rgb], list[list[Detection]]]:
+    """For each way up. Beside a clear upright face, the others are at half the size or less."""
     shrink = min(1.0, PREVIEW_SIDE / max(image.shape[:2]))
     preview = resized(image, shrink)
-    found = [_scan_turned(preview, image, turns) for turns in range(4)]
-    sure = {
-        d.quarter_turns for d in _distinct([d for faces in found for d in faces]) if d.score >= SURE_SCORE
-    }
-    for level in _pyramid(image):
-        if level.shape != preview.shape:
-            for turns in sure or range(4):
-                found[turns] += _scan_turned(level, image, turns)
-    for turns in sure or range(4):  # where there are small faces, there are smaller ones
-        if image.size <= 3 * CROWD_PIXELS and any(
-            d.size < CROWD_FACE and d.score >= SURE_SCORE for d in found[turns]
-        ):
-            found[turns] += _scan_turned(resized(image, 2), image, turns)
-    found = [_distinct(faces) for faces in found]
-    upright = max(range(4), key=lambda turns: sum(d.score**12 for d in found[turns]))
-    # Other ways up, weak candidates are mostly hands and ears.
-    others = [d for turns in range(4) if turns != upright for d in found[turns] if d.score >= SURE_SCORE]
-    faces = _distinct(found[upright] + others)
-    whole = [d for d in faces if d.score >= SURE_SCORE or not any(_is_part(d, face) for face in faces)]
-    return sorted(whole, key=lambda d: -d.size)
+    upright = _scan_turned(preview, image, 0)
+    halve = shrink > 0.5 and min(image.shape[:2]) >= 200 and any(d.score >= CLEAR_SCORE for d in upright)
+    other = resized(image, 0.5) if halve else preview
+    return [preview, other, other, other], [
+        upright,
+        *(_scan_turned(other, image, turns) for turns in (1, 2, 3)),
+    ]
 
 
-def straightened(image: Rgb, detection: Detection) -> Detection:
+def _believable(found: list[list[Detection]]) -> list[Detection]:
+    """Of the candidates for each way up. But for the main way, weak ones are mostly hands and ears."""
+    main = max(found, key=lambda faces: sum(d.score**12 for d in faces))
+    others = [d for faces in found if faces is not main for d in faces if d.score >= SURE_SCORE]
+    faces = _distinct(main + [d for d in others if not any(_is_bust_of(d, face) for face in main)])
+    return [d for d in faces if d.score >= SURE_SCORE or not any(_is_part(d, face) for face in faces)]
+
+
+def straightened(
+    image: Rgb, detection: Detection, tilts: tuple[int, ...] = (-60, -30, 0, 30, 60)
+) -> Detection:
     """The same face, found again at the tilt that YuNet is surest of. It reads tilted faces poorly."""
     best, centre = detection, detection.box_xyxy.reshape(2, 2).mean(0)
-    for degrees in (-60, -30, 0, 30, 60):
+    for degrees in tilts:
         to_chip = cv2.getRotationMatrix2D(
             centre.tolist(), degrees + 90 * detection.quarter_turns, 80 / detection.size
         )
@@ -96,6 +125,13 @@ def _is_part(weak: Detection, face: Detection) -> bool:
     return bool(face.score >= SURE_SCORE and inside and np.abs(offset.mean(0)).max() < 0.2 * face.size)
 
 
+def _is_bust_of(other: Detection, face: Detection) -> bool:
+    """Upside down, a head and its shoulders can pass for one large face."""
+    offset = (face.box_xyxy - other.box_xyxy).reshape(2, 2)
+    encloses = (offset[0] >= 0).all() and (offset[1] <= 0).all() and other.size < 3 * face.size
+    return bool(encloses and face.score >= CLEAR_SCORE and other.score < face.score)
+
+
 def _pyramid(image: Rgb) -> list[Rgb]:
     levels = [image]
     while min(levels[-1].shape[:2]) > LARGEST_FACE:
@@ -107,19 +143,26 @@ def _scan_turned(level: Rgb, image: Rgb, turns: int) -> list[Detection]:
     """Candidates in a turned, resized copy of `image`, in the coordinates of `image`."""
     turned = cv2.rotate(level, _ROTATIONS[turns]) if turns else level
     height, width = turned.shape[:2]
-    found = []
-    for top in range(0, max(1, height - LARGEST_FACE), TILE - LARGEST_FACE):
-        for left in range(0, max(1, width - LARGEST_FACE), TILE - LARGEST_FACE):
-            points, scores = scan(turned[top : top + TILE, left : left + TILE], MIN_SCORE)
-            unit = (points + [left, top]) / [width, height]
-            for _ in range(turns):
-                unit = unit[..., ::-1] * [-1, 1] + [1, 0]
-            for p, score in zip(unit * image.shape[1::-1], scores, strict=True):
-                found.append(Detection(np.sort(p[:2], axis=0).ravel(), p[2:], float(score), turns))
-    return found
+    step = TILE - LARGEST_FACE
+    corners = list(
+        product(range(0, max(1, width - LARGEST_FACE), step), range(0, max(1, height - LARGEST_FACE), step))
+    )
+
+    def in_tile(corner: tuple[int, int]) -> list[Detection]:
+        left, top = corner
+        points, scores = scan(turned[top : top + TILE, left : left + TILE], MIN_SCORE)
+        unit = (points + corner) / [width, height]
+        for _ in range(turns):
+            unit = unit[..., ::-1] * [-1, 1] + [1, 0]
+        points = unit * image.shape[1::-1]
+        boxes = np.sort(points[:, :2], axis=1).reshape(-1, 4)
+        return [Detection(*one, turns) for one in zip(boxes, points[:, 2:], scores.tolist(), strict=True)]
+
+    return [found for tile in map_each(in_tile, corners) for found in tile]
 
 
 def _distinct(candidates: list[Detection]) -> list[Detection]:
     """The best candidate for each face."""
-    boxes = [(*d.box_xyxy[:2], *(d.box_xyxy[2:] - d.box_xyxy[:2])) for d in candidates]
-    return [candidates[i] for i in cv2.dnn.NMSBoxes(boxes, [d.score for d in candidates], 0, 0.3)]
+    boxes = np.reshape([d.box_xyxy for d in candidates], (-1, 4))
+    boxes[:, 2:] -= boxes[:, :2]
+    return [candidates[i] for i in cv2.dnn.NMSBoxes(boxes.tolist(), [d.score for d in candidates], 0, 0.3)]

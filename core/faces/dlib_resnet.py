@@ -33,21 +33,12 @@ def read_weights(content: bytes) -> tuple[list[tuple[Array, Array]], Array]:
 
 
 def as_onnx(content: bytes) -> bytes:
-    """A graph from `chip` (1, 3, 150, 150), which is (RGB - MEAN_RGB) / 256, to 128 numbers."""
-    from onnx import NodeProto, TensorProto, helper, numpy_helper
+    """A graph from a chip of 150 px to 128 numbers."""
+    from core.faces.onnx_graph import Graph
 
     convolutions, projection = read_weights(content)
-    nodes: list[NodeProto] = []
-    constants = []
-
-    def node(kind: str, *inputs: str | Array, **attributes: object) -> str:
-        name = f"{kind}{len(nodes)}"
-        names = [x if isinstance(x, str) else f"{name}_{i}" for i, x in enumerate(inputs)]
-        for value, label in zip(inputs, names, strict=True):
-            if not isinstance(value, str):
-                constants.append(numpy_helper.from_array(value, label))
-        nodes.append(helper.make_node(kind, names, [name], **attributes))  # type: ignore[arg-type]
-        return name
+    graph = Graph()
+    node = graph.node
 
     def convolve(x: str, index: int, stride: int = 1) -> str:
         return node("Conv", x, *convolutions[index], strides=[stride] * 2, pads=[2 - stride] * 4)
@@ -55,7 +46,8 @@ def as_onnx(content: bytes) -> bytes:
     def pad(x: str, channels: int, pixels: int) -> str:
         return node("Pad", x, np.array([0, 0, 0, 0, 0, channels, pixels, pixels], np.int64))
 
-    x = node("MaxPool", node("Relu", convolve("chip", 0, 2)), kernel_shape=[3, 3], strides=[2, 2])
+    chip = node("Div", node("Sub", graph.planes, MEAN_RGB[:, None, None]), np.array(256.0))
+    x = node("MaxPool", node("Relu", convolve(chip, 0, 2)), kernel_shape=[3, 3], strides=[2, 2])
     side = 35
     for block in range(14):
         halves = block in HALVING_BLOCKS
@@ -66,15 +58,7 @@ def as_onnx(content: bytes) -> bytes:
             y, side = pad(y, 0, 1 - side % 2), side // 2
         x = node("Relu", node("Add", x, y))
     embedding = node("MatMul", node("Flatten", node("GlobalAveragePool", x)), projection)
-    graph = helper.make_graph(
-        nodes,
-        "dlib_resnet",
-        [helper.make_tensor_value_info("chip", TensorProto.FLOAT, [1, 3, INPUT_SIZE, INPUT_SIZE])],
-        [helper.make_tensor_value_info(embedding, TensorProto.FLOAT, [1, 128])],
-        constants,
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    return bytes(model.SerializeToString())
+    return graph.serialized(INPUT_SIZE, embedding)
 
 
 def _integers(content: bytes, at: int, count: int) -> tuple[list[int], int]:

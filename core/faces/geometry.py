@@ -52,8 +52,16 @@ def footprint(to_crop: Affine, size: int, image_shape: tuple[int, ...]) -> tuple
     return slice(top, bottom), slice(left, right)
 
 
+def aligned(image: Array, landmarks: Points, template: Points, size: int) -> tuple[Affine, Array, Points]:
+    """The warp that takes a face to `template`, the square that it cuts, and the landmarks in that."""
+    to_crop = similarity(landmarks, template)
+    return to_crop, crop(image, to_crop, size), transform(to_crop, landmarks)
+
+
 def crop(image: Array, to_crop: Affine, size: int) -> Array:
     """Warp a square out of an image, without aliasing however large the face is."""
+    if scale_of(to_crop) >= 0.5:
+        return cv2.warpAffine(image, to_crop, (size, size), borderMode=cv2.BORDER_REPLICATE)
     rows, columns = footprint(to_crop, size, image.shape)
     region, affine = image[rows, columns], to_crop.copy()
     affine[:, 2] = transform(to_crop, np.array([columns.start, rows.start]))

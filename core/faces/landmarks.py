@@ -1,26 +1,34 @@
-"""dlib's 68 landmarks for a detected face, and how far to trust them."""
+"""The 68 landmarks and the gaze of a detected face, read from MediaPipe's mesh, and how far to trust them."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-import cv2
-import dlib
 import numpy as np
+from onnxruntime import InferenceSession
 
-from core.arrays import Points, Rgb
+from core.arrays import Array, Points, Rgb
 from core.faces import geometry
+from core.faces.converted import converted
 from core.faces.detect import Detection, detect, straightened
-from core.models import LANDMARKER
-from core.runtime import once
+from core.models import MESH
+from core.pools import map_each
+from core.runtime import once, session
 
-CHIP = 256
-BOX = 128
-SURE_CONFIDENCE = 0.75
-# The landmarker was trained on HOG's boxes. On FairFace those are this share of YuNet's longer
-# side, and their centre lies this far from YuNet's towards the middle of its keypoints.
-HOG_SIZE, HOG_PULL_XY = 0.9, np.array([0.9, 0.5])
-# Shifts and growth of the box. A good fit ends in one place from all of them.
-STARTS = ((0, 0, 0), (-5, 0, -5), (5, 0, -5), (0, -5, 5), (0, 5, 5))
+CHIP, FACE_IN_CHIP = 192, 128
+SURE_CONFIDENCE = 0.7
+# On FairFace, the mesh's frame is this share of YuNet's box, and lies this far from it towards its keypoints.
+_SIZE, _PULL_XY = 0.95, np.array([-0.25, 0.6])
+# The mesh's vertices in the order of dlib's landmarks, then the pupils.
+_VERTICES = np.array([
+    127, 93, 132, 58, 172, 136, 149, 148, 152, 377, 378, 365, 397, 288, 361, 323, 356,
+    70, 63, 105, 66, 107, 336, 296, 334, 293, 300, 168, 197, 5, 4, 75, 97, 2, 326, 305,
+    33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380,
+    61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181, 78, 81, 13, 311, 308, 402, 14, 178, 468, 469,
+])  # fmt: skip
+_UNDER_BROWS = [46, 53, 52, 65, 55, 285, 295, 282, 283, 276]
+# On a turned head these cheek vertices, and no longer the jaw's, make the outline.
+_RIGHT_CHEEK = [[34, 143], [137, 123], [177, 147], [215, 192], [138, 214], [135, 210], [170, 211]]
+_LEFT_CHEEK = [[395, 431], [364, 430], [367, 434], [435, 416], [401, 376], [366, 352], [264, 372]]
 
 
 @dataclass(frozen=True)
@@ -28,49 +36,89 @@ class Face:
     detection: Detection
     landmarks: Points  # (68, 2), in the image's pixels
     confidence: float  # 0 to 1: the fit is steady, in view, and agrees with the detector's keypoints
+    gaze: Array = field(default_factory=lambda: np.zeros(2))  # to the right and down, in eye widths
 
 
-def find_faces(image: Rgb) -> list[Face]:
+def find_faces(image: Rgb, thorough: bool = True) -> list[Face]:
     """All faces, the largest first."""
-    return [locate(image, detection) for detection in detect(image)]
+    return list(map_each(partial(locate, image), detect(image, thorough)))
 
 
-def locate(image: Rgb, detection: Detection) -> Face:
-    face = _locate(image, detection)
-    eye_line = (face.landmarks[45] - face.landmarks[36]) @ [1, 1j] * (-1j) ** detection.quarter_turns
-    if face.confidence >= SURE_CONFIDENCE and abs(np.angle(eye_line, deg=True)) < 12:
+def locate(image: Rgb, detection: Detection, steady: bool = False) -> Face:
+    """With `steady`, the mesh always gets a second look in its own frame, so that the detector's jitter is gone."""
+    face = _locate(image, detection, steady)
+    if face.confidence >= SURE_CONFIDENCE:
         return face
-    again = _locate(image, straightened(image, detection))
+    again = _locate(image, straightened(image, detection), steady)
     # The first box stays: it is the one that encloses a tilted face.
-    return replace(again, detection=replace(again.detection, box_xyxy=detection.box_xyxy))
+    again = replace(again, detection=replace(again.detection, box_xyxy=detection.box_xyxy))
+    return max(face, again, key=lambda candidate: candidate.confidence)
 
 
-def _locate(image: Rgb, detection: Detection) -> Face:
-    paired = detection.keypoints[[0, 1, 3, 4]]
-    level = geometry.similarity(paired, np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]))
-    turn = level[:, :2] / geometry.scale_of(level) * BOX / (HOG_SIZE * detection.size)
-    box_centre = turn @ detection.box_xyxy.reshape(2, 2).mean(0)
-    centre = box_centre + HOG_PULL_XY * (turn @ detection.keypoints.mean(0) - box_centre)
-    to_chip = np.c_[turn, CHIP / 2 - centre]
-    chip = cv2.cvtColor(geometry.crop(image, to_chip, CHIP), cv2.COLOR_RGB2GRAY)
-
-    fits = np.array([_fit(chip, *start) for start in STARTS])
-    fit = np.sort(fits, axis=0)[1:-1].mean(0)
-    spread = np.linalg.norm(fits - fit, axis=2)[:, 17:].mean()
-    keypoints = geometry.transform(to_chip, detection.keypoints)
-    disagreement = np.linalg.norm(geometry.five_points(fit) - keypoints, axis=1).mean()
-    doubt = np.hypot(spread / 0.03, disagreement / 0.12) / BOX
-    landmarks = geometry.transform(geometry.invert(to_chip), fit)
-    in_view = ((landmarks[17:] >= 0) & (landmarks[17:] <= image.shape[1::-1])).all(1).mean()
-    return Face(detection, landmarks, float(0.5**doubt**2 * in_view**4))
+def face_near(image: Rgb, landmarks: Points, detection: Detection | None = None) -> Face:
+    """The face at about these landmarks. Its confidence is only the mesh's own, that there is a face."""
+    points, gaze, presence = _fit(image, *_frame_of(landmarks))
+    box = np.r_[points.min(0), points.max(0)]
+    return Face(detection or Detection(box, geometry.five_points(points), 1), points, presence, gaze)
 
 
-def _fit(chip: Rgb, right: int, down: int, growth: int) -> Points:
-    x, y, half = CHIP // 2 + right, CHIP // 2 + down, BOX // 2 + growth
-    shape = _predictor()(chip, dlib.rectangle(x - half, y - half, x + half, y + half))
-    return np.array([(point.x, point.y) for point in shape.parts()], float)
+def share_in_view(landmarks: Points, image: Rgb) -> float:
+    return float(((landmarks[17:] >= 0) & (landmarks[17:] <= image.shape[1::-1])).all(1).mean())
+
+
+def _locate(image: Rgb, detection: Detection, steady: bool) -> Face:
+    turn, centre, size = detection.levelling, detection.box_xyxy.reshape(2, 2).mean(0), _SIZE * detection.size
+    centre = centre + (_PULL_XY * (turn @ (detection.keypoints.mean(0) - centre))) @ turn
+    rough, gaze, presence = _fit(image, turn, centre, size)
+    face, (own_turn, own_centre, own_size) = Face(detection, rough, presence, gaze), _frame_of(rough)
+    misframed = max(
+        np.linalg.norm(own_centre - centre) / size, abs(own_size / size - 1), abs(own_turn[0] @ turn[1]) / 2
+    )
+    if steady or misframed > 0.07 or presence < 0.99:
+        face = face_near(image, rough, detection)
+    change = np.linalg.norm(face.landmarks - rough, axis=1)[17:].mean()
+    disagreement = np.linalg.norm(geometry.five_points(face.landmarks) - detection.keypoints, axis=1).mean()
+    doubt = np.hypot(change / 0.06, disagreement / 0.12) / detection.size
+    return replace(
+        face, confidence=float(face.confidence * 0.5**doubt**2 * share_in_view(face.landmarks, image) ** 4)
+    )
+
+
+def _frame_of(landmarks: Points) -> tuple[Array, Array, float]:
+    """The turn that levels a face, its centre and its size, forehead included."""
+    x, y = (across := landmarks[45] - landmarks[36]) / (np.linalg.norm(across) + 1e-9)
+    turn = np.array([[x, y], [-y, x]])
+    level = landmarks @ turn.T
+    low, high = level.min(0), level.max(0)
+    low[1] -= 0.19 * (high[1] - low[1])
+    return turn, (low + high) / 2 @ turn, max(1.0, *(high - low))
+
+
+def _fit(image: Rgb, turn: Array, centre: Array, size: float) -> tuple[Points, Array, float]:
+    linear = turn * FACE_IN_CHIP / size
+    to_chip = np.c_[linear, CHIP / 2 - linear @ centre]
+    vertices, logit = _network().run(None, {"rgb": geometry.crop(image, to_chip, CHIP)})
+    vertices = vertices.astype(float) - 0.5  # the mesh counts from a pixel's corner
+    points = vertices[_VERTICES]
+    points[17:27] = (points[17:27] + vertices[_UNDER_BROWS]) / 2
+    points[:7, 0] = np.minimum(points[:7, 0], vertices[_RIGHT_CHEEK, 0].min(1))
+    points[10:17, 0] = np.maximum(points[10:17, 0], vertices[_LEFT_CHEEK, 0].max(1))
+    starts, ends, pupils = (points[indices] @ [1, 1j] for indices in ([36, 42], [39, 45], [68, 69]))
+    gaze = (pupils - (starts + ends) / 2).sum() / (ends - starts).sum()
+    presence = (1 + np.tanh(logit.item() / 2)) / 2
+    return (
+        geometry.transform(geometry.invert(to_chip), points[:68]),
+        np.array([gaze.real, gaze.imag]),
+        presence,
+    )
 
 
 @once
-def _predictor() -> Any:
-    return dlib.shape_predictor(str(LANDMARKER.path()))
+def _network() -> InferenceSession:
+    return session(converted(MESH, _mesh_as_onnx))
+
+
+def _mesh_as_onnx(content: bytes) -> bytes:
+    from core.faces.attention_mesh import mesh_as_onnx  # its imports are slow, and needed once
+
+    return mesh_as_onnx(content)

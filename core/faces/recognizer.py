@@ -1,13 +1,15 @@
 """dlib's recogniser. It steers the default anonymizer, so it never gives a headline figure."""
 
+import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
 from core.arrays import Affine, Array, Points, Rgb
 from core.faces import dlib_resnet, geometry
 from core.faces.converted import converted
-from core.models import RECOGNIZER
-from core.runtime import once, session
+from core.faces.detect import detect
+from core.models import ASSETS, RECOGNIZER
+from core.runtime import on_gpu, once, session
 
 # Where eyes, nose tip and mouth corners lie, on average, in dlib's own 150 px chips.
 CHIP_KEYPOINTS = np.array([[47.0, 46.8], [101.0, 46.8], [74.0, 74.2], [48.6, 101.2], [99.4, 101.2]])
@@ -23,11 +25,25 @@ def embed(image: Rgb, landmarks: Points) -> Array:
 
 
 def embed_keypoints(image: Rgb, keypoints: Points) -> Array:
-    chip = geometry.crop(image, geometry.similarity(keypoints, CHIP_KEYPOINTS), dlib_resnet.INPUT_SIZE)
-    blob = ((chip - dlib_resnet.MEAN_RGB) / 256).transpose(2, 0, 1)[None]
-    return np.asarray(_network().run(None, {"chip": blob})[0][0])
+    return np.asarray(_network().run(None, _input(image, keypoints))[0][0])
 
 
 @once
 def _network() -> InferenceSession:
-    return session(converted(RECOGNIZER, dlib_resnet.as_onnx))
+    return session(converted(RECOGNIZER, dlib_resnet.as_onnx if on_gpu() else _in_integers))
+
+
+def _input(image: Rgb, keypoints: Points) -> dict[str, Array]:
+    return {
+        "rgb": geometry.crop(image, geometry.similarity(keypoints, CHIP_KEYPOINTS), dlib_resnet.INPUT_SIZE)
+    }
+
+
+def _in_integers(content: bytes) -> bytes:
+    from core.media.read import read_rgb
+    from core.quantize import quantized
+
+    sample = read_rgb(ASSETS / "sample.jpg")
+    harsh = cv2.addWeighted(sample, 2.2, cv2.blur(sample, (5, 5)), -0.5, -80)
+    examples = [_input(image, found.keypoints) for found in detect(sample) for image in (sample, harsh)]
+    return quantized(dlib_resnet.as_onnx(content), examples)

@@ -17,6 +17,12 @@ from core.models import ASSETS
 from core.workspace import workspace
 
 _RESTART_SECONDS = 5
+# Training frees and claims the same large tensors in every step. Handing them back to the system costs a quarter of its time.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "MIMALLOC_PURGE_DELAY": "1000",
+}
 _started: dict[object, float] = {}
 
 
@@ -69,9 +75,9 @@ def ensure_worker() -> None:
     }
     with (folder / "worker.log").open("wb") as log:
         subprocess.Popen(
-            [sys.executable, "-m", "train.worker"],
+            [sys.executable, "-m", "train.jobs.worker"],
             cwd=ASSETS.parent,
-            env=os.environ | paths,
+            env=_KEEP_FREED_MEMORY | os.environ | paths,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

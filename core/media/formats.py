@@ -1,8 +1,8 @@
-"""The file formats that Mien reads and writes, under Pillow's names."""
+"""The file formats that Mien reads and writes. Those of photos go by Pillow's names."""
 
 from pathlib import PurePath
 
-SUFFIXES = {
+PHOTO_FORMATS = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
     "PNG": (".png", ".apng"),
     "WEBP": (".webp",),
@@ -13,9 +13,18 @@ SUFFIXES = {
     "HEIF": (".heic", ".heif", ".hif"),
     "AVIF": (".avif",),
 }
+CLIP_FORMATS = {
+    "MP4": (".mp4", ".m4v", ".3gp"),
+    "MOV": (".mov",),
+    "MKV": (".mkv",),
+    "WEBM": (".webm",),
+    "AVI": (".avi",),
+    "GIF": (".gif",),
+}
+SUFFIXES = PHOTO_FORMATS | CLIP_FORMATS
 # Media that may well show faces. Passing over one in silence would look like success.
 UNSUPPORTED_SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp"),
+    *(".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".flv", ".ogv", ".mxf", ".vob", ".dv"),
     *(".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2", ".dcm", ".jp2", ".jxl", ".psd"),
 )
 

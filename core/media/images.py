@@ -2,8 +2,9 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
 import cv2
@@ -11,9 +12,9 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from core.arrays import Array, Rgb
-from core.errors import MienError
-from core.media.formats import SUFFIXES
+from core.arrays import Array
+from core.errors import MienError, NotMedia
+from core.media.formats import PHOTO_FORMATS
 from core.media.page import Page
 from core.media.profiles import colour_only
 
@@ -27,10 +28,6 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata, which is dropped anyway
 
 
-class NotAnImage(MienError):
-    pass
-
-
 @dataclass(frozen=True)
 class Photo:
     pages: list[Page]
@@ -39,26 +36,35 @@ class Photo:
     loop: int | None = None
 
 
-def read_rgb(path: Path) -> Rgb:
-    with path.open("rb") as file:
-        return read_photo(file).pages[0].rgb
+def open_photo(file: BinaryIO) -> Image.Image:
+    """Reads only the header."""
+    with _plain_errors():
+        image = Image.open(file, formats=list(PHOTO_FORMATS))
+        if image.format == "GIF" and getattr(image, "is_animated", False):
+            raise NotMedia("it is an animation, not a photo")
+        return image
 
 
 def read_photo(file: BinaryIO) -> Photo:
+    with _plain_errors():
+        return _read(open_photo(file), file)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
     try:
-        return _read(file)
+        yield
     except (MienError, MemoryError):
         raise
     except UnidentifiedImageError:
-        raise NotAnImage("it is not an image in a known format, or its header is damaged") from None
+        raise NotMedia("it is not an image in a known format, or its header is damaged") from None
     except Image.DecompressionBombError:
         raise _too_large() from None
     except Exception as error:  # decoders raise anything from EOFError to struct.error
         raise MienError(f"it is damaged ({' '.join(str(error).split())})") from error
 
 
-def _read(file: BinaryIO) -> Photo:
-    image = Image.open(file, formats=list(SUFFIXES))
+def _read(image: Image.Image, file: BinaryIO) -> Photo:
     if file.seek(0, io.SEEK_END) > MAX_BYTES:
         raise MienError(f"it is larger than the limit of {MAX_BYTES >> 30} GiB")
     # A phone's JPEG may carry further pictures (depth, gain map, preview) that are no pages.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-CLEAR, PORTRAIT = "clear", "default-portrait"
+CLEAR, PORTRAIT, RUN = "clear", "default-portrait", "run"
 ALL, ABOVE_MEAN, TOP, WEIGHTED, RANDOM, POSE = (
     "all 68",
     "above the mean",
@@ -44,7 +44,7 @@ class Cell:
     dataset: str
     protocol: Protocol
     method: str
-    selection: str = ""  # for the method "landmarks"
+    selection: str = ""  # for the method "landmarks"; for RUN, which one
     source: str = ""  # the data set that was ranked for it
     privacy: float = 0  # for the default anonymizer
 

@@ -12,8 +12,8 @@ from core.arrays import Array
 from core.choices import Cover, Frame, Method
 from core.faces import geometry
 from core.faces.landmarks import find_faces
-from core.media.images import read_rgb
 from core.media.previews import jpeg
+from core.media.read import read_rgb
 from core.models import ASSETS
 from core.study import cells, views
 from core.study.anonymizers import untrained_anonymizer
@@ -27,11 +27,11 @@ def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str
     """A JPEG and its caption. Without `originals` it holds no real face, so invented ones stand in."""
     if originals and study != RECORDED and faces_path(study, cell).exists():
         return faces_path(study, cell).read_bytes(), "Above: photos of the study. Below: what the judges saw."
-    if cell.method == cells.ADVERSARIAL:
+    if cell.method in (cells.ADVERSARIAL, cells.RUN):
         clear = _illustration(Cell("", cell.protocol, cells.CLEAR))
         return (
             clear,
-            "Synthetic faces, unchanged. This method is trained inside a study, so only your own studies can show its feature images.",
+            "Synthetic faces, unchanged. This method is trained on a study's people, so only that study's own pictures show it.",
         )
     return _illustration(
         cell

@@ -124,7 +124,7 @@ class Study:
         }
 
 
-def create_study(datasets: list[Dataset], quick: bool) -> Job:
+def create_study(datasets: list[Dataset], quick: bool, cluster: str | None = None) -> Job:
     """The same data sets give the same study, with whatever it had finished."""
     names = list(dict.fromkeys(dataset.name for dataset in datasets))
     if not names:
@@ -141,7 +141,7 @@ def create_study(datasets: list[Dataset], quick: bool) -> Job:
     name = " and ".join(names) + ", quick" * quick
     if len(name) > MAX_NAME:
         name = f"{name[: MAX_NAME - 12]}… {hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
-    STUDIES.write(name, {"datasets": names, "quick": quick})
+    STUDIES.write(name, {"datasets": names, "quick": quick, "cluster": cluster})
     return Job(STUDIES, name)
 
 

@@ -16,7 +16,7 @@ from core.datasets.augment import augment
 from core.datasets.dataset import Dataset
 from core.faces import geometry
 from core.faces.landmarks import Face, find_faces
-from core.runtime import parallel_map
+from core.pools import parallel_map
 from core.study import cells, splits, views
 from core.study.cells import Protocol
 

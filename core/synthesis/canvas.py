@@ -8,7 +8,7 @@ from core.synthesis.mesh import CROP, Mesh, with_forehead
 
 CHANNELS = 7
 GROUND = 128  # behind a portrait
-MARGIN = 8  # px of mask beyond the outlines it is made from
+MARGIN = 11  # px of mask beyond the outlines it is made from
 _LINES = (range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36))
 _OPENINGS = (range(36, 42), range(42, 48), range(60, 68))
 

@@ -42,15 +42,16 @@ def to_log(texture: Rgb) -> Array:
 
 
 def from_log(texture: Array) -> Rgb:
-    return np.clip(np.exp(texture) - (_LOG_OFFSET - 0.5), 0, 255).astype(np.uint8)
+    return cv2.convertScaleAbs(np.maximum(np.exp(texture), _LOG_OFFSET), beta=-_LOG_OFFSET)
 
 
 @dataclass(frozen=True)
 class Cues:
     measures: Array  # one for each of MEASURES
     edges: Array  # gradient histograms and the shape: what the emotion scores are read from
-    eyes: Array  # pixels, free of brightness and contrast
-    mouth: Array
+    gaze: Array
+    mouth: Array  # pixels between the lips
+    pattern: Array  # the skin's symmetric marks, such as the weight of the brows and the folds
     light: Array  # mean red, green and blue; slope across, slope down, roundness; sharpness
 
 
@@ -61,7 +62,6 @@ class CueReader:
         for row, (axis, plus, minus) in zip(self._measures, MEASURES.values(), strict=True):
             row[plus, axis] += 1 / len(plus)
             row[minus, axis] -= 1 / len(minus)
-        self._eyes = [self._region(range(36, 42), 1), self._region(range(42, 48), 1)]
         self._mouth = self._region(range(60, 68), 1)
         features = self._region([*range(17, 22), 39, 41, 36], 3) | self._region(
             [*range(22, 27), 45, 46, 42], 3
@@ -75,25 +75,32 @@ class CueReader:
         x, y = x - x.mean(), y - y.mean()
         self._slopes = np.linalg.pinv(np.c_[x, y, x**2, np.ones_like(x)])[:3].astype(np.float32)
         self._centre = self._region([17, 26, 54, 57, 48], 0)
+        openings = (
+            self._region(range(36, 42), 1) | self._region(range(42, 48), 1) | self._region(range(60, 68), 3)
+        )
+        marked = self._region([17, 19, 24, 26, 54, 9, 7, 48], 4) & ~openings
+        self._marked = marked[::2, : TEXTURE // 2 : 2]
         self._cell = (np.arange(64)[:, None] // 8 * 8 + np.arange(64) // 8) * 8
 
-    def read(self, crop: Rgb, shape: Points) -> Cues:
+    def read(self, crop: Rgb, shape: Points, gaze: Array) -> Cues:
         texture = to_log(self._mesh.flatten(crop, shape))
         grey = cv2.cvtColor(texture, cv2.COLOR_RGB2GRAY)
         fine = np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 1))[self._centre].mean()
         coarse = np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 3))[self._centre].mean()
+        small = cv2.resize(grey, (64, 64), interpolation=cv2.INTER_AREA)
+        marks = (small - cv2.GaussianBlur(small, (0, 0), 4)).clip(-0.6, 0.4)
         tone = cv2.mean(texture, self._skin.view(np.uint8))[:3]
         return Cues(
             measures=np.tensordot(self._measures, shape),
-            edges=np.r_[self._histograms(grey), shape.ravel() / 30].astype(np.float32),
-            eyes=np.concatenate([_standardised(grey[eye]) for eye in self._eyes]),
+            edges=np.r_[self._histograms(small), shape.ravel() / 30].astype(np.float32),
+            gaze=gaze,
             mouth=grey[self._mouth] - np.mean(tone, dtype=np.float32),
+            pattern=(marks + marks[:, ::-1])[:, :32][self._marked],
             light=np.r_[tone, self._slopes @ grey[self._skin], fine / (coarse + 1e-4)],
         )
 
-    def _histograms(self, grey: Array) -> Array:
+    def _histograms(self, small: Array) -> Array:
         """How much edge runs each of eight ways, in each cell of an 8 by 8 grid."""
-        small = cv2.resize(grey, (64, 64), interpolation=cv2.INTER_AREA)
         strength, angle = cv2.cartToPolar(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
         strength *= self._mesh.inside[::2, ::2] / (cv2.blur(strength, (13, 13)) + 0.05)
         way = np.rint(angle * (4 / np.pi)).astype(int) % 8
@@ -104,7 +111,3 @@ class CueReader:
         corners = np.rint(self._mesh.reference[list(indices)]).astype(np.int32)
         cv2.fillConvexPoly(region, cv2.convexHull(corners), 1)
         return cv2.dilate(region, np.ones((2 * grow + 1, 2 * grow + 1), np.uint8)) > 0
-
-
-def _standardised(pixels: Array) -> Array:
-    return np.asarray((pixels - pixels.mean()) / (pixels.std() + 0.08))

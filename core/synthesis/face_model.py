@@ -4,24 +4,19 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from core.arrays import Array, Points, Rgb
 from core.synthesis.cues import EMOTIONS, MEASURES, CueReader, Cues, from_log
 from core.synthesis.mesh import TEXTURE, Mesh
 
-IDENTITY_SIZE, EYE_CUES, MOUTH_CUES = 48, 5, 3
-CODE = (
-    *MEASURES,
-    *EMOTIONS,
-    *(f"eyes {i}" for i in range(EYE_CUES)),
-    *(f"mouth {i}" for i in range(MOUTH_CUES)),
-)
-LIGHT_SIZE = 7
-STYLE_SIZE = 1 + IDENTITY_SIZE + len(CODE) + 6 + LIGHT_SIZE
+IDENTITY_SIZE, LOOKS_SIZE, MOUTH_CUES, LIGHT_SIZE = 48, 24, 3, 7
+CODE = (*MEASURES, *EMOTIONS, "gaze right", "gaze down", *(f"mouth {i}" for i in range(MOUTH_CUES)))
+STYLE_SIZE = 1 + IDENTITY_SIZE + len(CODE) + 7 + LIGHT_SIZE + LOOKS_SIZE
 
 
-def style(identity: Array, code: Array, light: Array) -> Array:
+def style(identity: Array, code: Array, light: Array, looks: Array) -> Array:
     """All that is known of a face, as the texture model and the generator take it.
 
     The parts are in standard deviations. Hinges let parted lips and shut eyes look unlike a
@@ -29,9 +24,15 @@ def style(identity: Array, code: Array, light: Array) -> Array:
     """
     yaw, gap = code[..., CODE.index("yaw")], code[..., CODE.index("lip gap")]
     right, left = (code[..., CODE.index(f"eye opening, {side}")] for side in ("right", "left"))
-    hinges = np.stack([yaw**2 / 2, gap + 0.5, gap - 0.5, gap - 1.8, -right - 0.7, -left - 0.7], -1)
-    parts = [np.ones_like(yaw)[..., None], identity, code, hinges.clip(0), light]
+    hinges = np.stack([yaw**2 / 2, yaw, gap + 0.5, gap - 0.5, gap - 1.8, -right - 0.7, -left - 0.7], -1)
+    parts = [np.ones_like(yaw)[..., None], identity, code, hinges.clip(0), light, looks]
     return np.concatenate(parts, -1, dtype=np.float32)
+
+
+def shape_inputs(identity: Array, code: Array) -> Array:
+    """A head narrows whichever way it turns, which no linear term can say."""
+    yaw = code[..., CODE.index("yaw"), None]
+    return np.concatenate([identity, code, np.abs(yaw), yaw**2], -1)
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,17 @@ class FaceModel:
 
     template: Points
     identity_map: Array  # recogniser's embedding -> identity
-    code_map: Array  # measures, edges, eyes and mouth -> expression code
+    code_map: Array  # measures, edges, gaze and mouth -> expression code
     shape_code_map: Array  # shape -> expression code
     light_map: Array  # measured light -> light
-    shape_map: Array  # identity and code -> shape
+    looks_map: Array  # pattern, identity, code and light -> what the last three leave unexplained
+    shape_map: Array  # shape_inputs -> shape
     shape_quirks: Array  # directions of shape that neither explains, one deviation long
     shape_covariance: Array
     code_covariance: Array
     resting_code: Array  # identity -> the part of the code that is the person's, not the moment's
     traits: Array  # identity -> perceived gender, age, skin tone and beard, in deviations
-    texture_levels: Array  # style -> log texture, as whole steps of `texture_steps`
+    texture_levels: Array  # style -> compact log texture, as whole steps of `texture_steps`
     texture_steps: Array
 
     @cached_property
@@ -62,13 +64,13 @@ class FaceModel:
 
     @cached_property
     def _texture_basis(self) -> Array:
-        return np.asarray(self.texture_levels * self.texture_steps[:, None], np.float32)
+        return self.texture_levels.astype(np.float32)
 
     def identity(self, embedding: Array) -> Array:
         return apply_map(self.identity_map, embedding)
 
     def code(self, cues: Cues) -> Array:
-        raw = np.r_[cues.measures, cues.edges, cues.eyes, cues.mouth]
+        raw = np.r_[cues.measures, cues.edges, cues.gaze, cues.mouth]
         return apply_map(self.code_map, raw).clip(-6, 6)
 
     def code_of_shape(self, shape: Points) -> Array:
@@ -84,11 +86,20 @@ class FaceModel:
     def light(self, cues: Cues) -> Array:
         return apply_map(self.light_map, cues.light).clip(-6, 6)
 
-    def shape(self, identity: Array, code: Array) -> Points:
-        return apply_map(self.shape_map, np.r_[identity, code]).reshape(68, 2)
+    def looks(self, cues: Cues, identity: Array) -> Array:
+        return apply_map(
+            self.looks_map, np.r_[cues.pattern, identity, self.code(cues), self.light(cues)]
+        ).clip(-4, 4)
 
-    def texture(self, styles: Array) -> Rgb:
-        return from_log(styles @ self._texture_basis).reshape(*styles.shape[:-1], TEXTURE, TEXTURE, 3)
+    def shape(self, identity: Array, code: Array) -> Points:
+        return apply_map(self.shape_map, shape_inputs(identity, code)).reshape(68, 2)
+
+    def texture(self, described: Array) -> Rgb:
+        """Of a style."""
+        green, tints = np.split((described * self.texture_steps) @ self._texture_basis, [TEXTURE**2])
+        green = green.reshape(TEXTURE, TEXTURE)
+        red, blue = (green + cv2.resize(tint, green.shape) for tint in tints.reshape(2, TEXTURE // 2, -1))
+        return from_log(cv2.merge([red, green, blue]))
 
     def pinned(self, shape: Points, landmarks: Points, weights: Array) -> Points:
         """The likeliest face near `shape` that meets the `landmarks` whose weight is above 0.
@@ -104,12 +115,19 @@ class FaceModel:
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
-            np.savez_compressed(file, **{f.name: getattr(self, f.name) for f in fields(self)})
+            np.savez(file, **{f.name: getattr(self, f.name) for f in fields(self)})
 
     @staticmethod
     def load(path: Path) -> "FaceModel":
         with np.load(path) as arrays:
             return FaceModel(**arrays)
+
+
+def compact(texture: Array) -> Array:
+    """Green, then what red and blue differ from it at half the size. Half the numbers take half the time."""
+    red, green, blue = cv2.split(texture.astype(np.float32))
+    tints = (cv2.resize(colour - green, None, fx=0.5, fy=0.5).ravel() for colour in (red, blue))
+    return np.concatenate([green.ravel(), *tints])
 
 
 def apply_map(affine: Array, values: Array) -> Array:

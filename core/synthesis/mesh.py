@@ -42,6 +42,10 @@ class Mesh:
         points = with_forehead(shape)
         return self._warp(texture, self.reference, points, self._cells(points, CROP))
 
+    def reshape(self, crop: Array, old: Points, new: Points) -> Array:
+        points = with_forehead(new)
+        return self._warp(crop, with_forehead(old), points, self._cells(points, CROP))
+
     def _cells(self, points: Points, size: int) -> Array:
         """For each pixel, the triangle that holds it. Larger ones hide those that fold under."""
         corners = points[self._triangles]
@@ -63,10 +67,12 @@ class Mesh:
         affines[:, 2:] -= centres @ affines
         outside = np.linalg.lstsq(homogeneous, source, rcond=None)[0]
         table = np.vstack([affines, outside[None]]).astype(np.float32)
+        across, down, start = (
+            part.view(np.complex64).take(cells) for part in table.transpose(1, 0, 2).copy()
+        )
         steps = np.arange(len(cells), dtype=np.float32)
-        (xx, xy), (yx, yy), (x0, y0) = table.transpose(1, 2, 0).take(cells, axis=2)
-        x, y = xx * steps + yx * steps[:, None] + x0, xy * steps + yy * steps[:, None] + y0
-        return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        places = (across * steps + down * steps[:, None] + start).view(np.float32).reshape(*cells.shape, 2)
+        return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _delaunay(points: Points) -> Array:

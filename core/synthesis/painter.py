@@ -8,35 +8,46 @@ import numpy as np
 
 from core.arrays import Array, Points, Rgb
 from core.errors import MienError
-from core.runtime import session
+from core.models import DEFAULT_MODEL
+from core.runtime import on_gpu, session
 from core.synthesis import canvas
 from core.synthesis.face_model import FaceModel
+from core.synthesis.mesh import CROP
 
 FILES = ("faces.npz", "generator.onnx")
+QUANTIZED = "generator.int8.onnx"  # optional, and used where there is no GPU
 
 
 class Painter:
     def __init__(self, folder: Path, generator: bytes | None = None) -> None:
         """With `generator`, that takes the place of the folder's own."""
+        name = QUANTIZED if (folder / QUANTIZED).exists() and not on_gpu() else FILES[1]
         try:
-            faces, generator = (folder / FILES[0]).read_bytes(), generator or (folder / FILES[1]).read_bytes()
+            faces, generator = (folder / FILES[0]).read_bytes(), generator or (folder / name).read_bytes()
             self.model = FaceModel.load(folder / FILES[0])
             self._generator = session(generator)
         except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower class
             raise MienError(f"{folder} is not a model: it needs an intact {' and '.join(FILES)}.") from error
         self.fingerprint = hashlib.sha256(faces + generator).hexdigest()
+        self._folder = folder
 
-    def paint(
-        self, style: Array, shape: Points, mask: Array, surround: Rgb | None, pinned: Array | None
-    ) -> Rgb:
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cluster's worker loads the model from its folder, or from its own Mien, once."""
+        return load_painter, () if self._folder == DEFAULT_MODEL else (self._folder,)
+
+    def paint(self, style: Array, shape: Points, mask: Array, surround: Rgb, pinned: Array | None) -> Rgb:
         """A crop with the face that `style` and `shape` describe. Use only what lies under `mask`."""
-        surround = np.zeros((*mask.shape, 3), np.uint8) if surround is None else surround
         pinned = np.zeros(68) if pinned is None else pinned
         shown = canvas.compose(self.model.mesh, self.model.texture(style), shape, pinned, surround, mask)
         return np.ascontiguousarray(self._generator.run(None, {"canvas": shown, "style": style})[0])
 
+    def portray(self, style: Array, shape: Points, pinned: Array | None) -> Rgb:
+        return self.paint(
+            style, shape, np.full((CROP, CROP), 255, np.uint8), np.zeros((CROP, CROP, 3), np.uint8), pinned
+        )
 
-def load_painter(folder: Path) -> Painter:
+
+def load_painter(folder: Path = DEFAULT_MODEL) -> Painter:
     return _cached(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("*.*"))))
 
 

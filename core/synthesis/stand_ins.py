@@ -1,13 +1,13 @@
 """Invented people. Each is a random point of the face model, never a copy of a training face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from core.arrays import Array, Points
-from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel
+from core.synthesis.face_model import CODE, IDENTITY_SIZE, LOOKS_SIZE, FaceModel
 
-CANDIDATES = 200
+CANDIDATES = 64
 PLANNED_DISTANCE = 0.72  # a drawn face ends about this far from the person, give or take 0.06
 AGE, TONE, BEARD = 1, 2, 3  # columns of FaceModel.traits
 # Gender, age and beard lean towards the person's, to suit the hair and body. The light carries the skin tone.
@@ -32,7 +32,8 @@ _EMOTIONAL = (
 @dataclass(frozen=True)
 class StandIn:
     identity: Array
-    quirks: Points  # what its shape has of its own
+    quirks: Points = field(default_factory=lambda: np.zeros((68, 2)))  # what its shape has of its own
+    looks: Array = field(default_factory=lambda: np.zeros(LOOKS_SIZE))  # and its skin
 
     def wearing(self, model: FaceModel, expression: Array) -> tuple[Array, Points]:
         """The code and the shape of this person with that expression."""
@@ -71,7 +72,7 @@ def draw_stand_in(
     else:
         identity = _stranger_to(suiting, model, rng, max(closely, -1))
     quirks = rng.normal(size=len(model.shape_quirks)).clip(-2, 2) @ model.shape_quirks
-    return StandIn(identity, 0.9 * quirks.reshape(68, 2))
+    return StandIn(identity, 0.9 * quirks.reshape(68, 2), 0.9 * rng.normal(size=LOOKS_SIZE).clip(-2, 2))
 
 
 def _stranger_to(person: Array, model: FaceModel, rng: np.random.Generator, closely: float) -> Array:

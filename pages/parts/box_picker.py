@@ -5,7 +5,7 @@ import base64
 import plotly.graph_objects as go
 import streamlit as st
 
-from core.anonymize.image import Box
+from core.anonymize.outcomes import Box
 
 
 def pick_box(jpeg: bytes, size_wh: tuple[int, int], key: str) -> Box | None:

@@ -1,13 +1,14 @@
 """What every page uses: a heading, plain text, and errors without a traceback."""
 
 import re
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
-from core.errors import MienError
+from core.errors import MienError, in_one_line
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -33,7 +34,13 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except (MienError, OSError) as error:
-        st.error(plain(error))
+        st.error(plain(in_one_line(error)))
+        st.stop()
+    except Exception as error:
+        traceback.print_exc()
+        st.error(
+            f"This page failed: {plain(in_one_line(error))}. The terminal that runs Mien has the details."
+        )
         st.stop()
 
 
@@ -50,9 +57,14 @@ def with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
 
 
 def choice(
-    label: str, options: Sequence[T], key: str, show: Callable[[T], str] = str, help: str | None = None
+    label: str,
+    options: Sequence[T],
+    key: str,
+    show: Callable[[T], str] = str,
+    help: str | None = None,
+    widget: Callable[..., Any] = st.selectbox,
 ) -> T:
-    """A select box whose value lives in the URL and carries over to other pages."""
+    """A widget whose value lives in the URL and carries over to other pages."""
     wanted = st.session_state.get(f"chosen {key}", st.query_params.get(key))
     names = list(map(str, options))
 
@@ -60,7 +72,7 @@ def choice(
         st.session_state[f"chosen {key}"] = st.session_state[f"widget {key}"]
 
     st.session_state[f"widget {key}"] = wanted if wanted in names else names[0]
-    name = st.selectbox(
+    name = widget(
         label,
         names,
         key=f"widget {key}",

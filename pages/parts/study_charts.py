@@ -7,12 +7,13 @@ import altair as alt
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.study.cells import OTHER_SYSTEMS
+from core.study.cells import OTHER_SYSTEMS, RUN
 from pages.parts.common import EMOTION, IDENTITY, MUTED
 from pages.parts.specs import Spec, as_spec, blank
 
 _FAMILIES = {
     "Mien": ("#009E73", "star", 17),
+    "Your runs": ("#56B4E9", "triangle-up", 15),
     "From landmarks": ("#CC79A7", "circle", 11),
     "Other systems": ("#E69F00", "diamond", 11),
     "Clear and controls": (MUTED, "square", 10),
@@ -60,6 +61,13 @@ def heat_map(kind: str, row_title: str, column_title: str, labelled: bool = True
     return as_spec(chart.properties(height=300))
 
 
+def _family(method: str) -> str:
+    if "default" in method:
+        return "Mien"
+    named = {"landmarks": "From landmarks", RUN: "Your runs"}
+    return named.get(method, "Other systems" if method in OTHER_SYSTEMS else "Clear and controls")
+
+
 def trade_off(points: pd.DataFrame) -> go.Figure:
     front, first = points[points.front].sort_values("identity"), points.iloc[0]
     figure = go.Figure(
@@ -72,17 +80,7 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             line={"color": MUTED, "shape": "hv", "width": 1.5},
         )
     )
-    families = points.method.map(
-        lambda m: (
-            "Mien"
-            if "default" in m
-            else "From landmarks"
-            if m == "landmarks"
-            else "Other systems"
-            if m in OTHER_SYSTEMS
-            else "Clear and controls"
-        )
-    )
+    families = points.method.map(_family)
     for family, (colour, symbol, size) in _FAMILIES.items():
         shown = points[families == family]
         whiskers = {

@@ -58,6 +58,7 @@ def show_table(table: pd.DataFrame, name: str) -> None:
 
 def study_launcher() -> None:
     st.subheader("Run the study on your data", anchor=False)
+    st.caption("It judges every method, and each of your finished runs. Run it again to add new ones.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = st.multiselect("Data sets", dataset_names(), labelled_datasets()[:2])
         quick = st.checkbox(

@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from core.analysis.frames import average_face
-from core.anonymizers.base import Patch
+from core.anonymizers.base import Anonymizer, Patch
 from core.arrays import Array, Rgb
 from core.choices import Cover
 from core.faces import geometry
@@ -22,7 +22,7 @@ STEPS, BATCH_SIZE, SIZE = 120, 16, 48
 _CPU = torch.device("cpu")
 
 
-class AdversarialTransform:
+class AdversarialTransform(Anonymizer):
     """Its output is a feature image, not a face. The emotion head reads clear faces too, so that a judge of those has a chance."""
 
     invents, fingerprint = False, "adversarial"

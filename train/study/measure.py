@@ -1,7 +1,10 @@
 """One cell of a study: fine-tune, anonymize, judge."""
 
 import math
-from collections.abc import Generator
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,21 +12,25 @@ import numpy as np
 from core.anonymize.settings import Key, Settings
 from core.anonymizers.base import Anonymizer
 from core.anonymizers.generative import Generative
+from core.anonymizers.methods import anonymizer_in
 from core.arrays import Array, Rgb
 from core.choices import Cover, Method, Preset
 from core.datasets.dataset import Dataset
+from core.errors import MienError
+from core.media.previews import jpeg
 from core.models import DEFAULT_MODEL
-from core.runtime import parallel_map
+from core.pools import parallel_map
 from core.study import views
 from core.study.anonymizers import untrained_anonymizer
 from core.study.cells import ADVERSARIAL, PORTRAIT, Cell
+from core.study.own_runs import OwnRun
 from core.study.subjects import Subjects, landmark_weights, ranking_for, subjects_of
 from core.synthesis.painter import Painter, load_painter
-from train import loop
-from train.batches import Batches
-from train.corpus import corpus_of
-from train.export import with_weights
-from train.presets import BATCH_SIZE, new_trainee
+from train.learning import loop
+from train.learning.batches import Batches
+from train.learning.corpus import corpus_of
+from train.learning.presets import BATCH_SIZE, new_trainee
+from train.networks.export import with_weights
 from train.quality import image_quality
 from train.study.adversarial import AdversarialTransform
 from train.study.panel import Panel, Shown
@@ -35,6 +42,40 @@ QUALITY_PAIRS = 32
 SAMPLES = 6
 
 
+@dataclass(frozen=True)
+class CellTask:
+    cell: Cell
+    datasets: dict[str, Dataset]
+    quick: bool
+    own: OwnRun | None = None
+    stop: threading.Event | None = None
+
+
+_benches: dict[object, "Bench"] = {}  # the last one; its judges take minutes to train
+_one_at_a_time = threading.Lock()  # torch's seed is the process's
+
+
+def measure_cell(task: CellTask) -> tuple[dict[str, Any], bytes]:
+    """The cell's figures, and a JPEG of its faces. This runs on a thread or on a cluster's worker."""
+
+    def check() -> None:
+        if task.stop and task.stop.is_set():
+            raise MienError("The study was stopped.")
+
+    photos = tuple(
+        (e.digest, e.person, e.emotion) for dataset in task.datasets.values() for e in dataset.photos
+    )
+    key = (task.cell.dataset, task.cell.protocol, task.quick, *task.datasets, photos)
+    with _one_at_a_time:
+        check()
+        started = time.monotonic()
+        if key not in _benches:
+            _benches.clear()
+            _benches[key] = Bench(task.cell, task.datasets, task.quick)
+        figures, strip = _benches[key].measure(task.cell, task.own, check)
+        return asdict(task.cell) | figures | {"seconds": round(time.monotonic() - started, 1)}, jpeg(strip)
+
+
 class Bench:
     """All that the cells of one data set and protocol share."""
 
@@ -43,15 +84,26 @@ class Bench:
         self._subjects = subjects_of(datasets[cell.dataset], cell.protocol)
         self._panel = Panel(self._subjects, quick)
 
-    def measure(self, cell: Cell) -> Generator[None, None, tuple[dict[str, Any], Rgb]]:
-        """The cell's figures and a strip of faces. Yields whenever it is safe to stop."""
+    def measure(
+        self, cell: Cell, own: OwnRun | None, check: Callable[[], None]
+    ) -> tuple[dict[str, Any], Rgb]:
+        """The cell's figures and a strip of faces. `check` raises where the study is to stop."""
         subjects, rng = self._subjects, np.random.default_rng(0)
         owner = np.zeros(len(subjects.heads), int)  # the fold whose anonymizer has not seen this row
-        anonymizers, counts = [], []
+        anonymizers: list[Anonymizer | None] = []
+        counts = []
         for fold, (train, test) in enumerate(subjects.unseen_people):
             owner[test] = fold
-            weights = self._weights(cell, train, fold)
-            anonymizers.append((yield from self._anonymizer(cell, train, weights)))
+            if own:
+                weights = own.weights(self._datasets[cell.dataset], subjects.rows[train])
+                anonymizers.append(
+                    self._fine_tuned(train, weights, check)
+                    if own.repeated
+                    else anonymizer_in(own.folder, own.run.preset, weights)
+                )
+            else:
+                weights = self._weights(cell, train, fold)
+                anonymizers.append(self._anonymizer(cell, train, weights, check))
             counts.append(0 if weights is None else int((weights > 0).sum()))
 
         def shown(rows: Array, purpose: str) -> Shown:
@@ -70,7 +122,7 @@ class Bench:
 
         probes = shown(np.concatenate([test for _, test in subjects.unseen_people]), "probe")
         gallery = shown(_gallery_rows(subjects), "gallery")
-        yield
+        check()
         pairs = rng.permutation(len(probes.rows))[:QUALITY_PAIRS]
         drawn = np.array([probes.heads[i][views.FACE] for i in pairs])
         photos = np.array([subjects.heads[row][views.FACE] for row in probes.rows[pairs]])
@@ -91,8 +143,8 @@ class Bench:
         return landmark_weights(cell.selection, lambda: ranking_for(cell.protocol, source, rows), fold)
 
     def _anonymizer(
-        self, cell: Cell, train: Array, weights: Array | None
-    ) -> Generator[None, None, Anonymizer | None]:
+        self, cell: Cell, train: Array, weights: Array | None, check: Callable[[], None]
+    ) -> Anonymizer | None:
         if cell.method == ADVERSARIAL:
             subjects = self._subjects
             return AdversarialTransform(
@@ -100,6 +152,9 @@ class Bench:
             )
         if weights is None or self._quick:
             return untrained_anonymizer(cell, weights)
+        return self._fine_tuned(train, weights, check)
+
+    def _fine_tuned(self, train: Array, weights: Array | None, check: Callable[[], None]) -> Anonymizer:
         model, train = (
             load_painter(DEFAULT_MODEL).model,
             np.random.default_rng(0).permutation(train)[: FINE_TUNING_IMAGES // 2],
@@ -109,7 +164,7 @@ class Bench:
         )
         trainee = new_trainee(Preset.COMPACT, FINE_TUNING_IMAGES, weights, DEFAULT_MODEL)
         for _ in loop.train(trainee, Batches(corpus, model, weights), None, FINE_TUNING_IMAGES, BATCH_SIZE):
-            yield
+            check()
         tuned = with_weights((DEFAULT_MODEL / "generator.onnx").read_bytes(), trainee.networks["average"])
         return Generative(Painter(DEFAULT_MODEL, tuned), weights)
 

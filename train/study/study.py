@@ -2,67 +2,57 @@
 
 import hashlib
 import json
-import os
 import platform
 import subprocess
-import time
+import threading
 from collections.abc import Iterator
-from dataclasses import asdict
-from itertools import groupby
-from typing import Any
+from concurrent.futures import FIRST_COMPLETED, wait
+from dataclasses import replace
+from pathlib import Path
 
 from filelock import FileLock
 
 from core import VERSION
-from core.datasets.dataset import Dataset
 from core.datasets.store import load_dataset
-from core.files import write_atomically
+from core.files import digest_of, write_atomically
 from core.jobs.status import Job, Status
-from core.media.previews import jpeg
-from core.models import ASSETS, DEFAULT_MODEL
-from core.study.cells import Cell, cells_of
+from core.models import ASSETS
+from core.pools import CORES, open_pool
+from core.study.cells import cells_of
+from core.study.own_runs import own_runs
 from core.study.results import FORMAT, faces_path
 from core.synthesis.painter import load_painter
 from core.workspace import workspace
 from train.devices import device_name
 from train.quality import why_no_lpips
-from train.study.measure import Bench
+from train.study.measure import CellTask, measure_cell
+
+_POLL_SECONDS = 0.3
 
 
 def run_study_job(job: Job, status: Status) -> Iterator[None]:
     """Keeps `status` current, and yields whenever it is safe to stop."""
-    about = job.shelf.read(job.name)
+    about, commit = job.shelf.read(job.name), _commit()
     datasets, quick = {name: load_dataset(name) for name in about["datasets"]}, about["quick"]
-    cells, commit = cells_of(list(datasets), quick), _commit()
-    results: list[dict[str, Any]] = []
-    costs = [3.0 if cell.selection and not quick else 1.0 for cell in cells]
+    runs = own_runs(list(datasets))
+    tasks = [
+        CellTask(cell, datasets, quick, runs.get(cell)) for cell in (*cells_of(list(datasets), quick), *runs)
+    ]
+    tasks.sort(
+        key=lambda task: (task.cell.protocol, list(datasets).index(task.cell.dataset))
+    )  # those that share judges
+    paths = {job.folder / f"cells/{_fingerprint(task)}.json": task for task in tasks}
     with FileLock(workspace("locks") / job.folder.name):
-        for _, group in groupby(cells, lambda cell: (cell.dataset, cell.protocol)):
-            bench = None
-            for cell in group:
-                path = job.folder / f"cells/{_fingerprint(cell, datasets, quick)}.json"
-                if not path.exists():
-                    status.message = f"{cell.dataset}, {cell.protocol} protocol: {cell.title}."
-                    status.done = sum(costs[: len(results)]) / sum(costs)
-                    yield
-                    started = time.monotonic()
-                    bench = bench or Bench(cell, datasets, quick)
-                    figures, strip = yield from bench.measure(cell)
-                    write_atomically(faces_path(job.name, cell), jpeg(strip))
-                    write_atomically(
-                        path,
-                        json.dumps(
-                            asdict(cell) | figures | {"seconds": round(time.monotonic() - started, 1)}
-                        ).encode(),
-                    )
-                    status.deaths = 0
-                results.append(json.loads(path.read_bytes()))
+        if not all(path.exists() for path in paths):
+            yield from _measure_missing(job, status, paths, about["cluster"])
+        results = [json.loads(path.read_bytes()) for path in paths]
+        here = f"{device_name()}, {platform.machine()}, {CORES} cores"
         study = {
             "format": FORMAT,
             "mien": VERSION,
             "commit": commit,
             "command": ["mien", "study", *datasets, "-o", "DIR", *["--quick"] * quick],
-            "hardware": f"{device_name()}, {platform.machine()}, {os.cpu_count()} cores",
+            "hardware": "a Dask cluster" if about["cluster"] else here,
             "quick": quick,
             "synthetic": [name for name, dataset in datasets.items() if dataset.synthetic],
             "why_no_lpips": why_no_lpips() if any(cell["lpips"] is None for cell in results) else "",
@@ -72,14 +62,37 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
     status.message = ""
 
 
-def _fingerprint(cell: Cell, datasets: dict[str, Dataset], quick: bool) -> str:
-    photos = [
-        (e.digest, e.person, e.emotion)
-        for name in (cell.dataset, cell.source)
-        if name
-        for e in datasets[name].photos
-    ]
-    parts = (cell, photos, quick, VERSION, load_painter(DEFAULT_MODEL).fingerprint, bool(why_no_lpips()))
+def _measure_missing(
+    job: Job, status: Status, tasks: dict[Path, CellTask], cluster: str | None
+) -> Iterator[None]:
+    costs = {path: 3.0 if task.cell.selection and not task.quick else 1.0 for path, task in tasks.items()}
+    status.device, stop = "the cluster" if cluster else status.device, threading.Event()
+    with open_pool(cluster, threads=1) as pool:  # one cell keeps all of a machine's cores busy
+        try:
+            pending = {
+                pool.submit(measure_cell, task if cluster else replace(task, stop=stop)): path
+                for path, task in tasks.items()
+                if not path.exists()
+            }
+            while pending:
+                cell = tasks[next(iter(pending.values()))].cell
+                status.message = f"{cell.dataset}, {cell.protocol} protocol: {cell.title}."
+                status.done = 1 - sum(costs[path] for path in pending.values()) / sum(costs.values())
+                yield
+                for future in wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    path, (figures, faces) = pending.pop(future), future.result()
+                    write_atomically(faces_path(job.name, tasks[path].cell), faces)
+                    write_atomically(path, json.dumps(figures).encode())
+                    status.deaths = 0
+        finally:
+            stop.set()
+
+
+def _fingerprint(task: CellTask) -> str:
+    used = [task.datasets[name] for name in (task.cell.dataset, task.cell.source) if name]
+    photos = [(e.digest, e.person, e.emotion) for dataset in used for e in dataset.photos]
+    own = task.own and digest_of(task.own.folder / "generator.onnx")
+    parts = (task.cell, photos, task.quick, own, VERSION, load_painter().fingerprint, bool(why_no_lpips()))
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 
@@ -87,6 +100,5 @@ def _commit() -> str | None:
     """Of a checkout. An installed Mien has only its version."""
     if not (ASSETS.parent / ".git").exists():
         return None
-    return subprocess.run(
-        ["git", "rev-parse", "--short", "HEAD"], cwd=ASSETS, capture_output=True, text=True
-    ).stdout.strip()
+    command = ["git", "rev-parse", "--short", "HEAD"]
+    return subprocess.run(command, cwd=ASSETS, capture_output=True, text=True).stdout.strip()

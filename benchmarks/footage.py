@@ -1,0 +1,56 @@
+"""Inputs for the speed benchmark, made from real photos and clips."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import av
+import cv2
+from PIL import Image
+
+from core.media.clips import Clip
+
+
+def makers(data: Path) -> dict[str, Callable[[Path], object]]:
+    """By name, what fills a folder with each kind of work."""
+    return {
+        "one photo": lambda to: shutil.copyfile(data / "photos/pilots.jpg", to / "a.jpg"),
+        "a crowd": lambda to: shutil.copyfile(data / "photos/city.jpg", to / "a.jpg"),
+        "48 megapixels": lambda to: (
+            Image.open(data / "photos/meeting.jpg").resize((8484, 5656)).save(to / "a.jpg", quality=92)
+        ),
+        "60 portraits of 2 megapixels": partial(_portraits, data, 60),
+        "1,000 small crops": lambda to: [
+            shutil.copyfile(path, to / path.name) for path in (data / "fairface/val").iterdir()
+        ],
+        "720p, 10 s": partial(_clip, data, 720, 300),
+        "1080p, 3 s": partial(_clip, data, 1080, 90),
+        "4K, 1 s": partial(_clip, data, 2160, 30),
+    }
+
+
+def longer_makers(data: Path) -> dict[str, Callable[[Path], object]]:
+    return {"600 portraits": partial(_portraits, data, 600), "720p, 100 s": partial(_clip, data, 720, 3000)}
+
+
+def _portraits(data: Path, count: int, to: Path) -> None:
+    for path in sorted((data / "london/smiling_front").iterdir())[:60]:
+        Image.open(path).resize((1414, 1414)).save(to / path.name, quality=92)
+        for copy in range(1, count // 60):
+            shutil.copyfile(to / path.name, to / f"{copy} {path.name}")
+
+
+def _clip(data: Path, height: int, count: int, to: Path) -> None:
+    """One person signing, forwards and backwards."""
+    frames = [frame.rgb()[:270, 80:560] for frame in Clip(data / "video/asl_book.mkv").frames()]
+    frames += frames[::-1]
+    with av.open(to / "a.mp4", "w") as container:
+        stream = container.add_stream("libx264", 30, {"preset": "superfast"})
+        stream.width, stream.height = height * 16 // 9, height
+        for index in range(count):
+            rgb = cv2.resize(
+                frames[index % len(frames)], (stream.width, height), interpolation=cv2.INTER_CUBIC
+            )
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))  # type: ignore[arg-type]
+        container.mux(stream.encode())

@@ -1,0 +1,110 @@
+"""Writing a clip afresh from pixels, with the timestamps of its source and none of its metadata."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange
+from PIL import Image
+
+from core.arrays import Rgb
+from core.errors import MienError
+from core.media.clips import Clip, Frame, reformatter
+
+# Without B-frames a file needs no edit list, which players and editors round.
+_H264 = "libx264", {"crf": "19", "preset": "veryfast", "bf": "0", "rc-lookahead": "0"}
+_VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0"}
+_WRITERS = {
+    "MP4": ("mp4", *_H264),
+    "MOV": ("mov", *_H264),
+    "MKV": ("matroska", *_H264),
+    "AVI": ("avi", "mpeg4", {"qmin": "2", "qmax": "2", "g": "30"}),
+    "WEBM": ("webm", *_VP9),
+    "GIF": ("gif", "gif", {}),
+}
+_BT601 = 6
+
+
+class ClipWriter(ExitStack):
+    """A context manager. With `portrait_side` its frames are squares of that size, and not the clip's own."""
+
+    def __init__(self, path: Path, kind: str, clip: Clip, keep_audio: bool, portrait_side: int = 0) -> None:
+        super().__init__()
+        if kind in ("AVI", "GIF") and kind != clip.kind:
+            raise MienError(f"a {kind} file can't hold its timestamps; choose MP4, MOV, MKV or WebM")
+        muxer, codec, options = _WRITERS[kind]
+        exact = {"movie_timescale": str(clip.time_base.denominator), "fflags": "+bitexact"}
+        self._container = self.enter_context(
+            av.open(self.enter_context(path.open("wb")), "w", muxer, container_options=exact)
+        )
+        stream = self._container.add_stream(codec, clip.rate, options)
+        assert isinstance(stream, av.VideoStream)
+        self._stream, self._time_base, context = stream, clip.time_base, stream.codec_context
+        stream.time_base = context.time_base = clip.time_base
+        context.width, context.height = (portrait_side,) * 2 if portrait_side else clip.size_wh
+        odd = codec == "libx264" and (context.width % 2 or context.height % 2)
+        context.pix_fmt = "pal8" if kind == "GIF" else "yuv444p" if odd else "yuv420p"
+        context.thread_type = "FRAME"
+        context.color_range = ColorRange.MPEG
+        context.colorspace = _BT601 if clip.sample.format.is_rgb else clip.sample.colorspace
+        if not portrait_side:
+            context.color_primaries, context.color_trc = clip.sample.color_primaries, clip.sample.color_trc
+            context.sample_aspect_ratio = clip.pixel_aspect ** (-1 if clip.turned else 1)
+        self._format, self._colorspace = context.pix_fmt, context.colorspace
+        self._durations: dict[int, int] = {}
+        self._sound = self._sound_of(clip, kind) if keep_audio and clip.has_sound else iter(())
+        self._next_sound = next(self._sound, None)
+        self._portrait = bool(portrait_side)
+
+    def prepared(self, rgb: Rgb) -> av.VideoFrame:
+        """The picture as the encoder takes it. Any thread may call this."""
+        if self._format == "pal8":
+            image = Image.fromarray(rgb).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+            palette = np.zeros((256, 4), np.uint8)  # the last entry is left for the encoder's transparency
+            colours = np.reshape(image.getpalette() or [], (-1, 3))[:255]
+            palette[:255, 0], palette[: len(colours), 1:] = 255, colours
+            return av.VideoFrame.from_ndarray((np.asarray(image), palette), "pal8")  # type: ignore[arg-type]
+        picture = av.VideoFrame.from_numpy_buffer(rgb, "rgb24")
+        picture.colorspace = self._colorspace
+        return reformatter("encoding").reformat(
+            picture, format=self._format, dst_color_range=ColorRange.MPEG, threads=1
+        )
+
+    def write(self, picture: av.VideoFrame, when: Frame) -> None:
+        picture.pts, picture.time_base = when.pts, self._time_base
+        self._durations[when.pts] = when.duration
+        self._mux(self._stream.encode(picture))
+        # A portrait's clip gets the sound of its own frames only.
+        self._mux_sound(
+            when.seconds - 0.05 if self._portrait else -np.inf,
+            when.seconds + float(when.duration * self._time_base),
+        )
+
+    def finish(self) -> None:
+        self._mux(self._stream.encode())
+        if not self._portrait:
+            self._mux_sound(-np.inf, np.inf)
+
+    def _mux(self, packets: list[av.Packet]) -> None:
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts or 0, 0)
+            self._container.mux(packet)
+
+    def _mux_sound(self, start: float, end: float) -> None:
+        while (packet := self._next_sound) is not None and (packet.dts or 0) * packet.time_base < end:
+            if (packet.dts or 0) * packet.time_base >= start:
+                self._container.mux(packet)
+            self._next_sound = next(self._sound, None)
+
+    def _sound_of(self, clip: Clip, kind: str) -> Iterator[av.Packet]:
+        source = self.enter_context(clip.opened())
+        try:
+            copies = {s.index: self._container.add_stream_from_template(s) for s in source.streams.audio}
+        except ValueError:
+            raise MienError(f"its sound can't be kept in a {kind} file; MKV holds any") from None
+        for packet in source.demux(*source.streams.audio):
+            if packet.size:
+                packet.stream = copies[packet.stream.index]
+                yield packet

@@ -1,0 +1,30 @@
+"""A clip that Mien wrote, in a form that every browser plays."""
+
+import io
+from pathlib import Path
+
+import av
+
+from core.media.clips import Clip
+
+
+def playable(path: Path) -> bytes:
+    """A silent MP4. H.264 is only repacked; anything else is encoded again, at an even size."""
+    clip = Clip(path)
+    with clip.opened() as source, av.open(content := io.BytesIO(), "w", "mp4") as target:
+        stream = source.streams.video[0]
+        if stream.codec_context.name == "h264" and stream.pix_fmt == "yuv420p" and clip.kind != "AVI":
+            copy = target.add_stream_from_template(stream)
+            for packet in source.demux(stream):
+                if packet.size:
+                    packet.stream = copy
+                    target.mux(packet)
+        else:
+            copy = target.add_stream("libx264", clip.rate, {"preset": "ultrafast", "crf": "22"})
+            copy.width, copy.height = (max(2, side // 2 * 2) for side in clip.size_wh)
+            copy.time_base = copy.codec_context.time_base = clip.time_base
+            for frame in clip.frames():
+                frame.picture.pts = frame.pts
+                target.mux(copy.encode(frame.picture))
+            target.mux(copy.encode())
+    return content.getvalue()

@@ -1,0 +1,57 @@
+"""Giving each person of a clip their stand-in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from core.anonymize.settings import Settings
+from core.anonymizers.base import CannotRedraw, Patch, Role
+from core.arrays import Rgb
+from core.media.clips import Clip
+from core.pools import parallel_map
+from core.video.placing import Placement, place_faces
+from core.video.sightings import look_at
+from core.video.tracks import Track
+
+
+@dataclass(frozen=True)
+class Part:
+    """One face in one frame."""
+
+    placement: Placement
+    role: Role | None
+    why: str  # it has no role
+
+    @property
+    def person(self) -> int:
+        return self.placement.track.number
+
+    def patch(self, image: Rgb) -> Patch | None:
+        face = self.placement.face
+        return self.role(image, face, self.placement.observed) if self.role and face else None
+
+
+def parts_of(clip: Clip, seed: str, settings: Settings) -> Iterator[list[Part]]:
+    """Those of each frame, in the order in which they are painted."""
+    roles: WeakKeyDictionary[Track, Role | str] = WeakKeyDictionary()
+    lead = settings.lead
+
+    def part(placement: Placement) -> Part:
+        nonlocal lead
+        track, still = placement.track, placement.track.still
+        if placement.face is None or still is None:
+            return Part(placement, None, placement.problem)
+        if track not in roles:
+            rng = settings.key.rng(seed, track.number)
+            try:
+                roles[track] = lead or settings.anonymizer.cast(still.image, still.face, rng, settings.cover)
+            except CannotRedraw as refusal:
+                roles[track] = str(refusal)
+            lead = None
+        role = roles[track]
+        return Part(placement, None, role) if isinstance(role, str) else Part(placement, role, "")
+
+    looks = parallel_map(lambda frame: look_at(frame, settings.anonymizer), clip.frames())
+    for placements in place_faces(looks, clip.size_wh):
+        parts = [part(placement) for placement in reversed(placements)]  # the largest face takes the lead
+        yield sorted(reversed(parts), key=lambda p: p.role is not None)

@@ -1,0 +1,75 @@
+"""What one frame shows, looked at on its own."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from core.anonymizers.base import Anonymizer
+from core.arrays import Array, Rgb
+from core.faces import geometry, recognizer
+from core.faces.detect import Detection, detect
+from core.faces.landmarks import Face, locate
+from core.faces.quality import MIN_SIZE, why_unreadable
+from core.media.clips import Frame
+from core.media.previews import resized
+
+THOROUGH_EVERY = 8  # frames
+_STILL = 304
+
+
+@dataclass(frozen=True)
+class Sighting:
+    face: Face
+    problem: str  # why it can't be redrawn; the other fields are then empty
+    observed: Array | None = None  # what the anonymizer reads of it
+    embedding: Array | None = None
+
+    @property
+    def box(self) -> Array:
+        return self.face.detection.box_xyxy
+
+
+@dataclass(frozen=True)
+class Still:
+    """A head cut from a frame, to choose its stand-in by."""
+
+    image: Rgb
+    face: Face
+
+
+@dataclass(frozen=True)
+class Look:
+    index: int
+    seconds: float
+    thumbnail: Array  # of unit length, so that products are correlations
+    sightings: list[Sighting]
+    stills: list[Still | None]
+
+
+def look_at(frame: Frame, anonymizer: Anonymizer) -> Look:
+    image = frame.rgb()
+    sightings = [_sight(image, d, anonymizer) for d in detect(image, frame.index % THOROUGH_EVERY == 0)]
+    thumbnail = cv2.resize(
+        resized(image, 64 / image.shape[1]), (16, 12), interpolation=cv2.INTER_AREA
+    ).ravel()
+    centred = thumbnail - thumbnail.mean()
+    stills = [None if sighting.problem else _still(image, sighting.face) for sighting in sightings]
+    return Look(frame.index, frame.seconds, centred / (np.linalg.norm(centred) + 1e-6), sightings, stills)
+
+
+def _sight(image: Rgb, detection: Detection, anonymizer: Anonymizer) -> Sighting:
+    face = (
+        locate(image, detection, steady=True)
+        if detection.size >= MIN_SIZE
+        else Face(detection, np.zeros((68, 2)), 0)
+    )
+    if problem := why_unreadable(face):
+        return Sighting(face, problem)
+    return Sighting(face, "", anonymizer.observe(image, face), recognizer.embed(image, face.landmarks))
+
+
+def _still(image: Rgb, face: Face) -> Still:
+    to_still = recognizer.to_chip(face.landmarks) * 1.15 + [[0, 0, 66], [0, 0, 70]]
+    moved = replace(face, landmarks=geometry.transform(to_still, face.landmarks))
+    return Still(geometry.crop(image, to_still, _STILL), moved)

@@ -1,0 +1,34 @@
+"""An anonymized clip, with the moments that deserve a look."""
+
+import streamlit as st
+
+from core.anonymize.review import ClipReview
+from core.anonymize.upload import Upload
+
+
+def show_clip(key: str, upload: Upload, clip: ClipReview, portraits: bool) -> None:
+    if not clip.players:
+        return
+    screen, side = st.columns([3, 2], gap="large")
+    with side:
+        number = 0
+        if len(clip.players) > 1:
+            number = st.selectbox(
+                "Person",
+                range(len(clip.players)),
+                format_func=lambda n: f"Person {n + 1}",
+                key=f"person {key}",
+            )
+        moment = None
+        if clip.moments:
+            label = f"Moments to review: {len(clip.moments)}"
+            moment = st.selectbox(label, clip.moments, None, placeholder="Go to one", key=f"moment {key}")
+        else:
+            st.write("No moment needs a review: every face that was found is replaced in every frame.")
+        st.button("New stand-ins", on_click=lambda: setattr(upload, "takes", upload.takes + 1))
+        st.caption("The preview is silent.")
+    screen.video(
+        clip.players[number],
+        start_time=int(moment.start) if moment else 0,
+        width=384 if portraits else "stretch",
+    )

@@ -1,0 +1,61 @@
+"""Choosing what to replace, and how."""
+
+from functools import partial
+
+import streamlit as st
+
+from core.analysis.landmark_sets import find_landmark_set, landmark_set_names
+from core.anonymize.settings import Key, Settings
+from core.anonymizers.methods import make_anonymizer
+from core.choices import Cover, Method
+from core.jobs.runs import Run, usable_runs
+from pages.parts.common import choice
+
+COVERS = {
+    Cover.FACE: ("The face", "Hair, body and background stay, and can still tell who it is."),
+    Cover.PORTRAIT: (
+        "Everything: portraits",
+        "Only the invented faces come out. Choose this to publish a data set.",
+    ),
+}
+METHODS = {
+    Method.DEFAULT: "Invented person",
+    Method.LANDMARKS: "From chosen landmarks (the thesis's method)",
+    Method.GREY: "Grey mask (control)",
+    Method.BLUR: "Blur (control)",
+    Method.PIXELATE: "Pixelation (control)",
+}
+
+
+def chosen_settings() -> Settings:
+    captions = [caption for _, caption in COVERS.values()]
+    cover = choice(
+        "What to replace",
+        list(COVERS),
+        "cover",
+        lambda c: COVERS[c][0],
+        widget=partial(st.radio, captions=captions),
+    )
+    # Not kept in the URL, so that no link can open the page on a method that protects no one.
+    method = st.selectbox("Method", list(METHODS), format_func=METHODS.__getitem__)
+    model, weights, privacy = None, None, 0.0
+    if method is Method.DEFAULT:
+        meaning = (
+            "At 0 the whole expression is kept. At 1, only the pose, the parting of the lips and the smile."
+        )
+        privacy = choice(
+            "Expression or privacy", [0, 0.25, 0.5, 0.75, 1], "privacy", help=meaning, widget=st.select_slider
+        )
+    if method in (Method.DEFAULT, Method.LANDMARKS) and (runs := usable_runs()):
+        model = st.selectbox("Model", [None, *runs], format_func=lambda name: name or "The default model")
+    if method is Method.LANDMARKS:
+        own = [""] if model and Run.load(model).weights else []
+        name = choice(
+            "Landmark set", [*own, *landmark_set_names()], "landmarks", lambda n: n or "The run's own"
+        )
+        weights = find_landmark_set(name).weights() if name else None
+    if method is not Method.DEFAULT:
+        st.warning("This method is for comparison. People can still be recognised in its output.")
+    return Settings(
+        make_anonymizer(method, model, weights, privacy), cover, st.session_state.setdefault("key", Key())
+    )

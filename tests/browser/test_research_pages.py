@@ -1,0 +1,56 @@
+import shutil
+
+from playwright.sync_api import expect
+
+from core.analysis.landmark_sets import find_landmark_set
+from core.models import ASSETS
+from tests.browser.test_anonymize_page import download
+
+SLOW = 900_000
+
+
+def test_a_deep_link_to_a_cold_server_opens_on_real_scores(visit):
+    page = visit("scores?versus=London+(recorded)")
+    expect(page.get_by_text("Recorded with Mien")).to_have_count(2)
+    expect(page.get_by_role("link", name="Data sets")).to_be_visible()
+    expect(page.locator(".mark-rect.role-mark path")).to_have_count(4 * 68)
+
+
+def test_from_import_to_a_runs_point_on_the_trade_off(no_lpips, visit, tmp_path):
+    for person in range(1, 7):
+        for emotion in ("happy", "surprised"):
+            shutil.copytree(
+                ASSETS / f"demo/invented-0{person}/{emotion}", tmp_path / f"in/{person}/{emotion}"
+            )
+    page = visit("data")
+    page.get_by_label("Folder, zip or manifest").fill(str(tmp_path / "in"))
+    page.get_by_label("Name", exact=True).fill("*mine*")
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("24 photos of 6 people")).to_be_visible()
+    page.get_by_role("link", name="Ranking").click()
+    page.get_by_role("button", name="All 68").click()
+    expect(page.get_by_text("Drawn from these 68 alone")).to_be_visible()
+    page.locator(".scatterlayer .point").nth(8).click(force=True)
+    expect(page.get_by_text("Drawn from these 67 alone")).to_be_visible()
+    page.get_by_label("Name for these landmarks").fill("no chin")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("no chin: 67 landmarks")).to_be_visible()
+    saved = find_landmark_set("no chin")
+    assert 8 not in saved.indices and saved.datasets == ["*mine*"]
+
+    page.get_by_role("link", name="Next:").click()
+    expect(page.get_by_role("combobox", name="Landmarks")).to_have_value("no chin")
+    page.get_by_label("Name", exact=True).fill("<b>tuned")
+    page.get_by_label("Images, at most").fill("24")
+    page.get_by_role("button", name="Start training").click()
+    expect(page.get_by_text("is ready")).to_be_visible(timeout=SLOW)
+
+    page.get_by_role("link", name="Next:").click()
+    page.get_by_text("Quick", exact=True).click()
+    page.get_by_role("button", name="Run the study").click()
+    expect(page.locator(".scatterlayer").get_by_text("Run <b>tuned, repeated in each fold")).to_be_visible(
+        timeout=SLOW
+    )
+    page.get_by_role("link", name="Overview").click()
+    expect(page.get_by_text("Guessing reads")).to_be_visible()
+    assert "Run &lt;b&gt;tuned" in download(page, "Download the report").read_text(encoding="utf-8")

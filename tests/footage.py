@@ -1,0 +1,67 @@
+"""Synthetic clips: invented faces moved over a plain scene."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+from core.models import ASSETS
+
+CODECS = {".webm": "libvpx-vp9", ".avi": "mpeg4"}
+SECRET = "Jane Doe, ward 7"
+
+
+def head(person=1, emotion="happy"):
+    return cv2.resize(np.array(Image.open(ASSETS / f"demo/invented-{person:02}/{emotion}/1.jpg")), (144, 176))
+
+
+def scene(*placed, size_wh=(320, 240)):
+    """`placed` holds pairs of a head and its left edge."""
+    width, height = size_wh
+    frame = np.repeat(np.linspace(120, 230, height).astype(np.uint8)[:, None, None], width + 400, 1).repeat(
+        3, 2
+    )
+    for pixels, left in placed:
+        frame[30:206, 200 + left : 344 + left] = pixels
+    return frame[:, 200:-200].copy()
+
+
+def write_clip(
+    path, frames, times=None, time_base=Fraction(1001, 30000), rotation=0, mirrored=False, sound=False
+):
+    height, width = frames[0].shape[:2]
+    with av.open(str(path), "w") as container:
+        container.metadata["title"] = SECRET
+        stream = container.add_stream(
+            CODECS.get(path.suffix, "libx264"), Fraction(30000, 1001), {"crf": "12", "cpu-used": "8"}
+        )
+        stream.width, stream.height, stream.bit_rate = width, height, 2_000_000
+        stream.pix_fmt = "yuv444p" if width % 2 and path.suffix not in CODECS else "yuv420p"
+        stream.time_base = stream.codec_context.time_base = time_base
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
+        voice = container.add_stream("aac", 16000, layout="mono") if sound else None
+        for pixels, pts in zip(frames, times or range(len(frames)), strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+            frame.pts, frame.time_base = pts, time_base
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+        if voice:
+            voice.metadata["title"] = SECRET
+            tone = av.AudioFrame.from_ndarray(
+                np.sin(np.arange(len(frames) * 533, dtype=np.float32) / 9)[None], "fltp", "mono"
+            )
+            tone.sample_rate, tone.pts = 16000, 0
+            container.mux(voice.encode(tone) + voice.encode())
+    return path
+
+
+def read_clip(path):
+    """The frames as stored, and their times."""
+    with av.open(str(path)) as container:
+        frames = list(container.decode(video=0))
+        return [frame.to_ndarray(format="rgb24") for frame in frames], [
+            frame.pts * frame.time_base for frame in frames
+        ]

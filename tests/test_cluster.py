@@ -1,0 +1,111 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+from core import pools
+from core.anonymize.batch import anonymize_files
+from core.anonymize.plan import plan
+from core.datasets import store
+from core.datasets.dataset import Options
+from core.models import ASSETS
+from core.study.cells import Cell, Protocol
+from tests.footage import head, scene, write_clip
+from train.jobs import worker
+from train.study import study
+
+DASK = Path(sys.executable).with_name("dask")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address and the workers, started as the manual says, outside the checkout."""
+
+    def start(*arguments):
+        command = [
+            DASK,
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+
+    processes = [start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")]
+    try:
+        processes += [
+            start("worker", "--scheduler-file", "scheduler.json", "--nthreads", "1", "--no-nanny")
+            for _ in range(2)
+        ]
+        with Client(scheduler_file=tmp_path / "scheduler.json", timeout=60) as client:
+            client.wait_for_workers(2, 60)
+            address = client.scheduler.address
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def test_a_cluster_writes_what_a_local_run_does_though_a_worker_is_killed(
+    cluster, settings, tmp_path, monkeypatch
+):
+    (address, workers), source = cluster, Path("work/in")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ASSETS / "demo/invented-01", source)
+    write_clip(source / "surprised/z.mp4", [scene((head(), 60))] * 40)
+    (source / "broken.png").write_bytes(b"\x89PNG")
+    local = [outcome.status for outcome in anonymize_files(plan([source], Path("local")), settings)]
+    remote = []
+    for outcome in anonymize_files(plan([source], Path("remote")), settings, cluster=address):
+        remote.append(outcome.status)
+        if len(remote) == 3:
+            workers[0].kill()
+    assert remote == local and local.count("written") == 9
+    assert contents(Path("remote")) == contents(Path("local"))
+
+
+def test_a_studys_cells_run_on_the_cluster_as_they_do_here(
+    no_lpips, cluster, mien, home, tmp_path, monkeypatch
+):
+    from core.jobs import queue
+    from core.study.results import create_study
+
+    for person in range(1, 7):
+        for emotion in ("happy", "sad"):
+            shutil.copytree(
+                ASSETS / f"demo/invented-0{person}/{emotion}", tmp_path / f"in/{person}/{emotion}"
+            )
+    dataset = store.import_dataset(tmp_path / "in", "set", Options())
+    monkeypatch.setattr(study, "cells_of", lambda *_: [Cell("set", Protocol.STRICT, "blur")])
+    monkeypatch.setattr(queue, "ensure_worker", worker.main)
+    results = []
+    for address in (cluster[0], None):
+        queue.enqueue(job := create_study([dataset], True, address))
+        results.append(json.loads((job.folder / "results.json").read_bytes()))
+        job.shelf.delete(job.name)
+    [remote], [local] = (result["cells"] for result in results)
+    assert results[0]["hardware"] == "a Dask cluster" and remote["psnr"] == local["psnr"]
+    assert remote["identity"]["ignorant"][0] == pytest.approx(local["identity"]["ignorant"][0], abs=15)
+
+
+def test_an_address_with_no_scheduler_is_named(mien, tmp_path, monkeypatch):
+    monkeypatch.setattr(pools, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        status, printed = mien("anonymize", ASSETS / "sample.jpg", "-o", tmp_path, "--cluster", address)
+    assert status == 2 and f"No Dask scheduler answers at {address}" in printed

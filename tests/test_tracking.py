@@ -1,0 +1,105 @@
+"""Faces through time."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from core.audit.folders import audit_folders
+from core.faces import recognizer
+from core.faces.detect import detect
+from core.faces.landmarks import find_faces
+from core.synthesis.canvas import GROUND
+from core.video import sightings
+from core.video.placing import smoothed
+from tests.footage import head, read_clip, scene, write_clip
+from tests.test_audit import DLIB
+
+
+@pytest.fixture
+def through(mien, tmp_path, monkeypatch):
+    """The output's frames, and the report of the file."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MIEN_KEY", "test")
+
+    def run(frames, *options):
+        write_clip(Path("a.mp4"), frames)
+        mien("anonymize", "a.mp4", "-o", "out", "--report", "r.json", *options)
+        [report] = json.loads(Path("r.json").read_text())["files"]
+        return [read_clip(path)[0] for path in report["outputs"]], report
+
+    return run
+
+
+def embedding(frame):
+    return recognizer.embed(frame, find_faces(frame)[0].landmarks)
+
+
+def test_a_person_keeps_one_stand_in_and_their_expression_through_cuts(through):
+    frames = [scene((head(1, "neutral"), 40))] * 5 + [scene((head(2), 40))] * 5 + [255 - scene()] * 46
+    frames += [scene((head(1, "surprised"), 150))] * 5
+    [after], report = through(frames)
+    first, other, again = (embedding(after[i]) for i in (2, 7, 59))
+    assert len(report["faces"]) == 2 and np.linalg.norm(first - again) < 0.5 < np.linalg.norm(first - other)
+    assert np.linalg.norm(first - embedding(frames[2])) > 0.55 < np.linalg.norm(other - embedding(frames[7]))
+    shut, opened = (np.ptp(find_faces(after[i])[0].landmarks[[62, 66], 1]) for i in (2, 59))
+    assert opened > shut + 3 and np.abs(after[13].astype(int) - frames[13]).max() < 20
+
+
+@pytest.mark.parametrize("missed", [range(8), range(8, 22), range(20, 30)])
+def test_frames_in_which_the_detector_fails_are_filled(through, monkeypatch, missed):
+    frames = [scene((head(), 40 + 2 * i)) for i in range(30)]
+    look_at = sightings.look_at
+
+    def blind(frame, anonymizer):
+        look = look_at(frame, anonymizer)
+        return type(look)(look.index, look.seconds, look.thumbnail, [], []) if frame.index in missed else look
+
+    monkeypatch.setattr("core.video.casting.look_at", blind)
+    [after], report = through(frames)
+    for index in missed:
+        left, top, right, bottom = detect(frames[index])[0].box_xyxy.astype(int)
+        assert np.abs(after[index][top:bottom, left:right].astype(int) - GROUND).mean() < 3
+    [moment] = report["review"]
+    assert [round(moment[end] * 29.97) for end in ("start", "end")] == [missed[0], missed[-1]]
+
+
+def test_no_part_of_an_entering_face_shows(through):
+    frames = [scene((head(), left)) for left in range(-130, 30, 5)]
+    [after], _ = through(frames)
+    for old, new, left in zip(frames, after, range(-130, 30, 5), strict=True):
+        inside = np.s_[92:140, max(0, left + 52) : max(0, left + 92)]
+        assert old[inside].size < 500 or np.abs(old[inside].astype(int) - new[inside]).mean() > 5
+
+
+def test_a_clip_with_no_face_is_withheld(through):
+    outputs, report = through([scene()] * 3)
+    assert not outputs and report["status"] == "withheld"
+    assert through([scene()] * 3, "--keep-faceless")[1]["review"][0]["why"].startswith("no face")
+
+
+def test_each_person_gets_a_portrait_clip_and_the_audit_reads_it(through):
+    frames = [scene((head(1), 10), (head(2), 170))] * 6
+    portraits, report = through(frames, "--cover", "portrait")
+    assert report["outputs"] == ["out/a_1.mp4", "out/a_2.mp4"]
+    assert [(len(clip), clip[0].shape) for clip in portraits] == [(6, (192, 192, 3))] * 2
+    Path("in").mkdir(), Path("a.mp4").rename("in/a.mp4")
+    assert len(audit_folders(Path("in"), Path("out"), DLIB).face_table()) == 12
+
+
+def test_the_audit_finds_the_one_frame_that_leaks(through):
+    frames = [scene((head(), 60))] * 6
+    [after], _ = through(frames)
+    write_clip(Path("leaky.mp4"), [*after[:4], frames[4], after[5]])
+    table = audit_folders(Path("a.mp4"), Path("leaky.mp4"), DLIB).face_table()
+    assert len(table) == 6 and table.seconds[table.similarity > 0.7].tolist() == [0.133]
+
+
+def test_smoothing_calms_noise_and_keeps_a_blink():
+    times, rng = np.arange(-6, 7) / 30, np.random.default_rng(0)
+    order = np.argsort(np.abs(times))
+    noise = rng.normal(0, 0.1, (13, 500))
+    assert smoothed(noise[order], times[order], 0.3).std() < 0.05
+    blink = noise - 3 * (times == 0)[:, None]
+    assert smoothed(blink[order], times[order], 0.3).mean() == pytest.approx(-3, abs=0.05)

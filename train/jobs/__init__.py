@@ -1,0 +1,1 @@
+"""The worker process, and a user's training run."""

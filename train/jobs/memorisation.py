@@ -1,0 +1,54 @@
+"""The check that a trained model does not give strangers the faces of the people it was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from core.anonymize.image import anonymize_image
+from core.anonymize.settings import Key, Settings
+from core.anonymizers.base import Anonymizer
+from core.arrays import Array, Rgb
+from core.faces import recognizer
+from core.faces.landmarks import find_faces
+from core.pools import parallel_map
+
+DRAWS = 60
+MATCH_DISTANCE = 0.5
+ALLOWED_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Memorisation:
+    matches: int
+    draws: int
+
+    @property
+    def passed(self) -> bool:
+        return self.draws > 0 and self.matches <= ALLOWED_SHARE * self.draws
+
+    def __str__(self) -> str:
+        return f"{self.matches} of {self.draws} faces drawn for held-out people look like a training person"
+
+
+def check(anonymizer: Anonymizer, strangers: list[Rgb], trained_on: Array) -> Memorisation:
+    """`trained_on` holds embeddings. Look-alikes exist, so a match is nearer than real strangers come."""
+    probes = [(image, faces[:1]) for image in strangers if (faces := find_faces(image))]
+
+    def nearest(image: Rgb, landmarks: Array) -> float:
+        return float(cdist([recognizer.embed(image, landmarks)], trained_on).min())
+
+    def redrawn(draw: int) -> float:
+        image, faces = probes[draw % len(probes)]
+        return nearest(
+            anonymize_image(image, faces, Settings(anonymizer, key=Key(bytes([draw])))).rgb,
+            faces[0].landmarks,
+        )
+
+    if not probes:
+        return Memorisation(0, 0)
+    limit = min(
+        MATCH_DISTANCE,
+        float(np.quantile([nearest(image, faces[0].landmarks) for image, faces in probes], 0.05)),
+    )
+    return Memorisation(sum(distance < limit for distance in parallel_map(redrawn, range(DRAWS))), DRAWS)

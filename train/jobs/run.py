@@ -1,0 +1,137 @@
+"""A user's training run, from its data set to a checked model."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.anonymizers.base import Anonymizer
+from core.anonymizers.deep_privacy import DeepPrivacy
+from core.anonymizers.generative import Generative
+from core.choices import Preset
+from core.datasets.dataset import Dataset
+from core.datasets.store import load_dataset
+from core.files import replacing, write_atomically
+from core.jobs.runs import DEFAULT_START, SCRATCH, Run
+from core.jobs.status import Job, Status
+from core.media.previews import jpeg
+from core.models import DEFAULT_MODEL
+from core.shelves import RUNS
+from core.synthesis.face_model import FaceModel
+from core.synthesis.painter import Painter
+from train.jobs import memorisation
+from train.learning import loop
+from train.learning.batches import Batch, Batches
+from train.learning.corpus import Corpus, corpus_of
+from train.learning.presets import BATCH_SIZE, new_trainee
+from train.quality import image_quality, why_no_lpips
+
+HELD_OUT_SHARE, HELD_OUT_PHOTOS, SHOWN = 0.2, 30, 8
+EPOCH_IMAGES = (240, 12_000)  # an epoch is one pass over the faces and their mirror images, within these
+PATIENCE, MIN_GAIN = 5, 0.005
+MAX_FACES = 60_000  # 110 kB of memory each
+
+
+def train_run(job: Job, status: Status) -> Iterator[None]:
+    """Keeps `status` current, and yields whenever it is safe to stop."""
+    run, checkpoint = Run.load(job.name), job.folder / "checkpoint.safetensors"
+    dataset, model = load_dataset(run.dataset), FaceModel.load(DEFAULT_MODEL / "faces.npz")
+    status.message = "Preparing the faces."
+    yield
+    training, held_out = _split(dataset)
+    corpus, unseen = (
+        corpus_of((dataset.image(i) for i in rows), dataset.measurements["landmarks"][rows], model.template)
+        for rows in (training, held_out[:SHOWN])
+    )
+    shown = Batches(unseen, model, run.landmark_weights).of(np.arange(len(unseen)), np.random.default_rng(0))
+    trainee = new_trainee(run.preset, run.images, run.landmark_weights, _start(run, checkpoint))
+    resumed_at = loop.restore(trainee, checkpoint) if checkpoint.exists() else 0
+    status.epochs = [epoch for epoch in status.epochs if epoch["images"] <= resumed_at]
+    status.message, status.done = (
+        why_no_lpips() and f"LPIPS is left empty. {why_no_lpips()}",
+        resumed_at / run.images,
+    )
+    epoch_images, recent = int(np.clip(2 * len(corpus), *EPOCH_IMAGES)), []
+
+    steps = loop.train(
+        trainee, Batches(corpus, model, run.landmark_weights), checkpoint, run.images, BATCH_SIZE
+    )
+    for seen, losses in [] if _converged(status.epochs, trainee.settled_from) else steps:
+        recent.append(losses)
+        if seen % epoch_images < BATCH_SIZE or seen >= run.images:
+            means = {name: float(np.mean([step[name] for step in recent if name in step])) for name in losses}
+            quality = _evaluate(trainee, shown, job.folder / f"samples/{len(status.epochs) + 1:06}.jpg")
+            status.epochs.append({"images": seen, **quality, "losses": means})
+            job.report(status)
+            loop.save(trainee, seen, checkpoint)
+            recent, status.deaths = [], 0
+            if _converged(status.epochs, trainee.settled_from):
+                break
+        status.done = min(1, seen / run.images)
+        yield
+
+    status.message = "Exporting, and checking for memorised faces."
+    yield
+    outcome = _publish(job, run, trainee.export(), [dataset.image(i) for i in held_out], corpus)
+    ending = "It converged. " * _converged(status.epochs, trainee.settled_from)
+    verdict = (
+        "The model is ready"
+        if outcome.passed
+        else "The model is withheld; train on more people or fewer images"
+    )
+    status.message = f"{ending}{verdict}: {outcome}." + (
+        why_no_lpips() and f" LPIPS is left empty. {why_no_lpips()}"
+    )
+
+
+def _split(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(0)
+    people = rng.permutation(np.unique(dataset.people))
+    held = np.isin(dataset.people, people[: int(np.clip(HELD_OUT_SHARE * len(people), 1, HELD_OUT_PHOTOS))])
+    return rng.permutation(np.flatnonzero(~held))[:MAX_FACES], rng.permutation(np.flatnonzero(held))[
+        :HELD_OUT_PHOTOS
+    ]
+
+
+def _start(run: Run, checkpoint: Path) -> Path | None:
+    if run.start in (DEFAULT_START, SCRATCH):
+        return DEFAULT_MODEL if run.start == DEFAULT_START else None
+    return checkpoint if checkpoint.exists() else RUNS.folder(RUNS.read(run.start)["name"]) / checkpoint.name
+
+
+def _evaluate(trainee: loop.Trainee, shown: Batch, picture: Path) -> dict[str, float | None]:
+    drawn = (trainee.draw(shown) * 127.5 + 128).clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
+    write_atomically(picture, jpeg(np.vstack([np.hstack(list(row)) for row in (shown.targets, drawn)])))
+    return image_quality(drawn, shown.targets)
+
+
+def _converged(epochs: list[dict[str, Any]], settled_from: int) -> bool:
+    """LPIPS on held-out people, or L1 without it, has not improved for PATIENCE epochs."""
+    measure = "lpips" if all(epoch["lpips"] is not None for epoch in epochs) else "l1"
+    errors = [epoch[measure] for epoch in epochs if epoch["images"] > settled_from]
+    return len(errors) > PATIENCE and min(errors[-PATIENCE:]) > (1 - MIN_GAIN) * min(errors[:-PATIENCE])
+
+
+def _publish(
+    job: Job, run: Run, generator: bytes, strangers: list[np.ndarray], corpus: Corpus
+) -> memorisation.Memorisation:
+    anonymizers: list[Anonymizer]
+    if run.preset is Preset.COMPACT:  # it can be used with either method, so both are checked
+        painter = Painter(DEFAULT_MODEL, generator)
+        anonymizers = [
+            Generative(painter),
+            Generative(painter, np.ones(68) if run.weights is None else run.landmark_weights),
+        ]
+    else:
+        anonymizers = [DeepPrivacy(generator, np.array(run.weights))]
+    outcome = max(
+        (memorisation.check(a, strangers, corpus.embeddings) for a in anonymizers), key=lambda m: m.matches
+    )
+    if outcome.passed:
+        if run.preset is Preset.COMPACT:
+            with replacing(job.folder / "model/faces.npz") as scratch:
+                shutil.copyfile(DEFAULT_MODEL / "faces.npz", scratch)
+        write_atomically(job.folder / "model/generator.onnx", generator)
+    return outcome

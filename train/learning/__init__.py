@@ -1,0 +1,1 @@
+"""How a generator learns: its faces, batches, losses and loop."""

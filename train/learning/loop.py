@@ -1,0 +1,76 @@
+"""The training loop. Durations are counted in images, and running it again resumes it."""
+
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from core.errors import MienError
+from core.files import replacing
+from train.learning.batches import Batch, Batches
+
+CHECKPOINT_SECONDS = 60
+
+
+class Trainee(Protocol):
+    networks: nn.ModuleDict
+    optimizers: dict[str, torch.optim.Optimizer]
+    settled_from: int  # images after which the losses keep their meaning, so that convergence can be judged
+
+    def step(self, batch: Batch, seen: int, rng: np.random.Generator) -> dict[str, float]: ...
+
+    def draw(self, batch: Batch) -> Tensor:
+        """The batch's crops with their faces redrawn by the averaged generator, in [-1, 1]."""
+
+    def export(self) -> bytes: ...
+
+
+def average_into(average: nn.Module, current: nn.Module, half_lives: float) -> None:
+    for averaged, weight in zip(average.parameters(), current.parameters(), strict=True):
+        averaged.lerp_(weight.detach(), 1 - 0.5**half_lives)
+
+
+def train(
+    trainee: Trainee, batches: Batches, checkpoint: Path | None, images: int, batch_size: int
+) -> Iterator[tuple[int, dict[str, float]]]:
+    """Yield the number of images seen, and the losses, after each step."""
+    seen = restore(trainee, checkpoint) if checkpoint and checkpoint.exists() else 0
+    saved_at = time.monotonic()
+    while seen < images:
+        rng = np.random.default_rng(seen)  # a resumed run draws what an unbroken one would
+        losses = trainee.step(batches.draw(batch_size, rng), seen, rng)
+        if not all(map(math.isfinite, losses.values())):
+            raise MienError(f"Training diverged after {seen:,} images. The last checkpoint is kept.")
+        seen += batch_size
+        if checkpoint and (seen >= images or time.monotonic() - saved_at > CHECKPOINT_SECONDS):
+            save(trainee, seen, checkpoint)
+            saved_at = time.monotonic()
+        yield seen, losses
+
+
+def save(trainee: Trainee, seen: int, checkpoint: Path) -> None:
+    tensors = {"seen": torch.tensor(seen), **trainee.networks.state_dict()}
+    for name, optimizer in trainee.optimizers.items():
+        for index, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
+    with replacing(checkpoint) as scratch:
+        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, scratch)
+
+
+def restore(trainee: Trainee, checkpoint: Path) -> int:
+    tensors = load_file(checkpoint)
+    trainee.networks.load_state_dict({name: tensors[name] for name in trainee.networks.state_dict()})
+    for name, optimizer in trainee.optimizers.items():
+        state: dict[int, dict[str, Any]] = {}
+        for path, value in tensors.items():
+            if path.startswith(f"{name}/"):
+                _, index, key = path.split("/")
+                state.setdefault(int(index), {})[key] = value
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    return int(tensors["seen"])

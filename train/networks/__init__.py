@@ -1,0 +1,1 @@
+"""The generators, the networks that judge their work, and their export to ONNX."""

@@ -1,0 +1,128 @@
+"""Fit the shipped attribute model and repeat the slides' experiments with it.
+
+    python -m train.shipped.attribute_experiments FAIRFACE RECOGNIZER.onnx
+
+Two fifths of FairFace's training people go into the fit. The others train the change detectors, which
+are ResNet9s on pixels and so share no features with it.
+"""
+
+import json
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+
+from core.anonymizers.alter import Alter
+from core.anonymizers.base import CannotRedraw
+from core.arrays import Array
+from core.attributes.edits import Edit
+from core.attributes.models import SHIPPED, attribute_labels, fit_attributes, read_photo, write_attributes
+from core.attributes.views import INTENSITIES, MODES, RECORDED
+from core.audit.recognizers import best_recognizer
+from core.datasets.dataset import Dataset, Options, read_dataset
+from core.faces import geometry
+from core.files import write_atomically
+from core.pools import parallel_map
+from core.study import views
+from train.study.judges import Judge, Recipe
+
+
+def main(fairface: Path, recognizer: Path, faces: int = 1000, detector_images: int = 48_000) -> None:
+    training, validation = (read_dataset(fairface / part, part, Options()) for part in ("train", "val"))
+    fitted, others = np.split(
+        np.random.default_rng(0).permutation(len(training.photos)), [2 * len(training.photos) // 5]
+    )
+    mmda = fit_attributes(training, MODES, fitted)
+    write_attributes(mmda, SHIPPED)
+    seen = np.array(list(parallel_map(partial(_clear_view, training), others)))
+    detectors = {
+        mode: Judge(seen, attribute_labels(training, mode)[others], Recipe(16, detector_images))
+        for mode in MODES
+    }
+
+    rows, attacker = range(min(faces, len(validation.photos))), best_recognizer(recognizer)
+    tested = list(parallel_map(partial(read_photo, validation), rows))
+    truth = {mode: attribute_labels(validation, mode)[rows] for mode in MODES}
+
+    def altered(modes: tuple[str, ...], identity: bool, intensity: float) -> list[Array]:
+        def draw(row: int) -> Array:
+            (crop, real), rng = tested[row], np.random.default_rng(row)
+            other = {
+                mode: str(rng.choice([name for name in mmda.codes_[mode] if name != truth[mode][row]]))
+                for mode in MODES
+            }
+            alter = Alter(mmda, Edit({mode: other[mode] for mode in modes}, identity, intensity))
+            try:
+                return alter.audition(real, crop, rng)[1].over(crop)
+            except CannotRedraw:
+                return np.full_like(crop, 128)
+
+        return list(parallel_map(draw, rows))
+
+    def verdicts(crops: list[Array]) -> dict[str, Array]:
+        shown = np.array([views.identity_view(views.portrait_as_head(crop)) for crop in crops])
+        return {mode: detector.predict(shown) for mode, detector in detectors.items()}
+
+    def embeddings(crops: list[Array]) -> Array:
+        return np.array(
+            list(
+                parallel_map(
+                    lambda row: attacker.embed(crops[row], geometry.five_points(tested[row][1].shape)), rows
+                )
+            )
+        )
+
+    originals = [crop for crop, _ in tested]
+    before, round_trip, clear = verdicts(originals), verdicts(altered((), False, 0)), embeddings(originals)
+    rates = {
+        mode: {
+            "accuracy": float((before[mode] == truth[mode]).mean()),
+            "true_positive": float(
+                (before[mode][:, None] != before[mode])[truth[mode][:, None] != truth[mode]].mean()
+            ),
+            "false_positive": float((round_trip[mode] != before[mode]).mean()),
+        }
+        for mode in MODES
+    }
+    results: dict[str, Any] = {
+        "format": 1,
+        "faces": len(rows),
+        "detectors": rates,
+        "attributes": [],
+        "identity": [],
+    }
+    for intensity in INTENSITIES:
+        similarity = (embeddings(altered((), True, intensity)) * clear).sum(1)
+        matched = float((similarity >= attacker.threshold).mean())
+        results["identity"].append(
+            {"intensity": intensity, "matched": matched, "similarity": float(similarity.mean())}
+        )
+    for modes in (chosen for count in (1, 2, 3) for chosen in combinations(MODES, count)):
+        for intensity in INTENSITIES:
+            after = verdicts(altered(modes, False, intensity))
+            alpha = {mode: float((after[mode] != before[mode]).mean()) for mode in MODES}
+            beta = {
+                mode: corrected_rate(alpha[mode], rates[mode]["true_positive"], rates[mode]["false_positive"])
+                for mode in MODES
+            }
+            results["attributes"].append(
+                {"edit": " + ".join(modes), "intensity": intensity, "alpha": alpha, "beta": beta}
+            )
+    write_atomically(RECORDED, json.dumps(results).encode())
+
+
+def corrected_rate(observed: float, true_positive: float, false_positive: float) -> float:
+    """The slides' β, held between 0 and 1."""
+    return float(np.clip((observed - false_positive) / (true_positive - false_positive), 0, 1))
+
+
+def _clear_view(dataset: Dataset, row: int) -> Array:
+    to_head = views.to_head(dataset.measurements["landmarks"][row].astype(float))
+    return views.identity_view(geometry.crop(dataset.image(row), to_head, views.HEAD))
+
+
+if __name__ == "__main__":
+    typer.run(main)
