@@ -139,7 +139,8 @@ class Generative(Anonymizer):
         return self.painter.model.reader.read(grading.cleared(crop, haze), shape, face.gaze), haze
 
     def _expression(self, code: Array, identity: Array) -> Array:
-        return coarsened(self.painter.model, expression_of(self.painter.model, code, identity), self.privacy)
+        model = self.painter.model
+        return coarsened(model, expression_of(model, code, identity), self.privacy)
 
 
 def mask_for(model: FaceModel, shape: Points, code: Array) -> Array:

@@ -21,7 +21,7 @@ EXPRESSIONS = {
         "surprise": 3.2,
         "lip gap": 1.7,
         "mouth width": -1.3,
-        "mouth 0": -2.0,
+        "mouth 0": 2.5,
         "eye opening, left": 1.5,
         "eye opening, right": 1.5,
         "inner brow, left": 1.3,

@@ -66,6 +66,15 @@ class FaceModel:
     def _texture_basis(self) -> Array:
         return self.texture_levels.astype(np.float32)
 
+    @cached_property
+    def upper_looks(self) -> Array:
+        """The half of the directions of looks that least changes what lies below the nose. Folds there read as expression."""
+        textures = self._texture_basis[-LOOKS_SIZE:, : TEXTURE**2] * self.texture_steps[-LOOKS_SIZE:, None]
+        below_nose = np.arange(TEXTURE)[:, None] >= int(self.mesh.reference[30, 1])
+        lower = textures[:, (self.mesh.inside & below_nose).ravel()].astype(float)
+        directions = np.linalg.eigh(lower @ lower.T).eigenvectors.T[: LOOKS_SIZE // 2]
+        return np.asarray(directions * np.sign(directions.sum(1, keepdims=True)))  # alike on every machine
+
     def identity(self, embedding: Array) -> Array:
         return apply_map(self.identity_map, embedding)
 

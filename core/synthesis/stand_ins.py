@@ -72,7 +72,8 @@ def draw_stand_in(
     else:
         identity = _stranger_to(suiting, model, rng, max(closely, -1))
     quirks = rng.normal(size=len(model.shape_quirks)).clip(-2, 2) @ model.shape_quirks
-    return StandIn(identity, 0.9 * quirks.reshape(68, 2), 0.9 * rng.normal(size=LOOKS_SIZE).clip(-2, 2))
+    looks = rng.normal(size=len(model.upper_looks)).clip(-2, 2) @ model.upper_looks
+    return StandIn(identity, 0.9 * quirks.reshape(68, 2), 1.05 * looks)
 
 
 def _stranger_to(person: Array, model: FaceModel, rng: np.random.Generator, closely: float) -> Array:

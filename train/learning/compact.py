@@ -14,6 +14,7 @@ from core.synthesis.mesh import CROP
 from train.devices import image_tensor, mixed_precision
 from train.learning.batches import Batch
 from train.learning.loop import average_into
+from train.learning.muon import Muon
 from train.networks.critics import Discriminator, FaceFeatures, TextureFeatures
 from train.networks.export import as_onnx, weights_in
 from train.networks.generator import Generator
@@ -57,9 +58,7 @@ class CompactTrainee:
         outer = [p for p in self._generator.parameters() if all(p is not q for q in inner)]
         self._rates = {"inner": 1.5e-3, "outer": 5e-4, "critic": 8e-4}
         self.optimizers: dict[str, torch.optim.Optimizer] = {
-            "inner": torch.optim.Muon(
-                inner, weight_decay=0.03, momentum=0.85, adjust_lr_fn="match_rms_adamw"
-            ),
+            "inner": Muon(inner, weight_decay=0.03, momentum=0.85),
             "outer": torch.optim.Adam(outer, betas=(0.8, 0.99)),
             "critic": torch.optim.Adam(self._discriminator.parameters(), betas=(0.0, 0.99)),
         }

@@ -21,6 +21,6 @@ def morphed(mesh: Mesh, photo: Rgb, person: Look, stand_in: Look, mask: Array) -
     moved = cv2.remap(photo, _GRID + shift, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
     inner = cv2.GaussianBlur(cv2.erode(face.astype(np.float32), np.ones((7, 7))), (0, 0), 3)
-    inner *= np.clip((_GRID[..., 1] - shape[17:27, 1].min() + 22) / 16, 0, 1)
+    inner = inner * np.clip((_GRID[..., 1] - shape[17:27, 1].min() + 22) / 16, 0, 1)
     change = mesh.drape(to_log(new_texture) - to_log(old_texture), shape) * inner[..., None]
     return cv2.copyTo(from_log(to_log(moved) + change), mask, photo.copy())

@@ -36,7 +36,7 @@ from train.study.adversarial import AdversarialTransform
 from train.study.panel import Panel, Shown
 
 FINE_TUNING_IMAGES = 480
-FACES = 170  # small sets are anonymized with several keys, until about this many faces are judged
+FACES = 270  # small sets are anonymized with several keys, until about this many faces are judged
 GALLERY_EACH = 8  # photos of each person that an attacker anonymizes, at most
 QUALITY_PAIRS = 32
 SAMPLES = 6
