@@ -1,6 +1,6 @@
 """The default anonymizer, and the thesis's method on the same weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
@@ -13,7 +13,8 @@ from core.faces import geometry, recognizer
 from core.faces.landmarks import Face
 from core.synthesis import canvas, grading
 from core.synthesis.cues import Cues
-from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel, style
+from core.synthesis.face_model import CODE, FOLDS_SIZE, IDENTITY_SIZE, FaceModel, style
+from core.synthesis.folds import folds_of, with_folds
 from core.synthesis.mesh import CROP
 from core.synthesis.painter import Painter
 from core.synthesis.stand_ins import TONE, StandIn, coarsened, draw_stand_in, expression_of
@@ -26,7 +27,7 @@ STUDIO_LIGHT = np.array([0.5, 0.55, 0.55, 0, 0, 0.3, 1.0])
 
 @dataclass(frozen=True)
 class Reading:
-    """What is measured of the real face. Of this, the generator gets only expression and light."""
+    """What is measured of the real face. Of this, the new face gets only expression, light and folds."""
 
     shape: Points
     embedding: Array
@@ -35,6 +36,7 @@ class Reading:
     expression: Array
     light: Array
     haze: float = 0
+    folds: Array = field(default_factory=lambda: np.zeros(FOLDS_SIZE))
 
 
 class Drawn(NamedTuple):
@@ -69,10 +71,8 @@ class Generative(Anonymizer):
         return Patch(drawn.pixels, drawn.opacity, to_crop)
 
     def observe(self, image: Rgb, face: Face) -> Array:
-        model = self.painter.model
-        _, crop, shape = geometry.aligned(image, face.landmarks, model.template, CROP)
-        cues, haze = self._cues(crop, shape, face)
-        return np.r_[model.code(cues), model.light(cues), haze / grading.HAZE_DEVIATION]
+        _, crop, shape = geometry.aligned(image, face.landmarks, self.painter.model.template, CROP)
+        return self._observed(*self._cues(crop, shape, face))
 
     def cast(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Role:
         _, crop, person = self.read(image, face)
@@ -80,9 +80,7 @@ class Generative(Anonymizer):
 
         def role(image: Rgb, face: Face, observed: Array) -> Patch:
             to_crop, crop, shape = geometry.aligned(image, face.landmarks, self.painter.model.template, CROP)
-            code, light, haze = np.split(observed, [len(CODE), -1])
-            real = replace(person, shape=shape, light=light, haze=haze.item() * grading.HAZE_DEVIATION)
-            real = replace(real, expression=self._expression(code, person.identity))
+            real = self._reading(shape, person.embedding, person.looks, observed)
             drawn = self.draw(real, stand_in, crop if cover is Cover.FACE else None)
             return Patch(drawn.pixels, drawn.opacity, to_crop)
 
@@ -93,9 +91,8 @@ class Generative(Anonymizer):
         model = self.painter.model
         to_crop, crop, shape = geometry.aligned(image, face.landmarks, model.template, CROP)
         (cues, haze), embedding = self._cues(crop, shape, face), recognizer.embed(crop, shape)
-        identity = model.identity(embedding)
-        looks, expression = model.looks(cues, identity), self._expression(model.code(cues), identity)
-        return to_crop, crop, Reading(shape, embedding, identity, looks, expression, model.light(cues), haze)
+        looks = model.looks(cues, model.identity(embedding))
+        return to_crop, crop, self._reading(shape, embedding, looks, self._observed(cues, haze))
 
     def audition(
         self, real: Reading, surround: Rgb | None, rng: np.random.Generator
@@ -126,21 +123,32 @@ class Generative(Anonymizer):
             code = model.code_of_shape(shape)
         if surround is None:
             described = style(stand_in.identity, code, portrait_light(model, stand_in), stand_in.looks)
-            return Drawn(
-                self.painter.portray(described, shape, pinned), canvas.portrait_opacity(shape), shape
-            )
+            pixels = with_folds(model, self.painter.portray(described, shape, pinned), shape, real.folds)
+            return Drawn(pixels, canvas.portrait_opacity(shape), shape)
         described = style(stand_in.identity, code, real.light.clip(*_LIGHT_RANGE), stand_in.looks)
         mask = mask_for(model, shape, code)
         pixels = self.painter.paint(described, shape, mask, grading.cleared(surround, real.haze), pinned)
-        return Drawn(grading.graded(pixels, real.haze, surround), _feathered(mask), shape)
+        pixels = grading.graded(with_folds(model, pixels, shape, real.folds), real.haze, surround)
+        return Drawn(pixels, _feathered(mask), shape)
 
     def _cues(self, crop: Rgb, shape: Points, face: Face) -> tuple[Cues, float]:
         haze = grading.haze_of(crop)
         return self.painter.model.reader.read(grading.cleared(crop, haze), shape, face.gaze), haze
 
-    def _expression(self, code: Array, identity: Array) -> Array:
+    def _observed(self, cues: Cues, haze: float) -> Array:
+        """All that changes from one frame to the next, in standard deviations."""
         model = self.painter.model
-        return coarsened(model, expression_of(model, code, identity), self.privacy)
+        return np.r_[model.code(cues), model.folds(cues), model.light(cues), haze / grading.HAZE_DEVIATION]
+
+    def _reading(self, shape: Points, embedding: Array, looks: Array, observed: Array) -> Reading:
+        model = self.painter.model
+        identity = model.identity(embedding)
+        code, folds, light, haze = np.split(observed, [len(CODE), len(CODE) + FOLDS_SIZE, -1])
+        expression = coarsened(model, expression_of(model, code, identity), self.privacy)
+        kept = max(0, 1 - 2 * self.privacy) if self.landmark_weights is None else 0
+        folds = kept * folds_of(model, folds, identity, code)
+        haze = haze * grading.HAZE_DEVIATION
+        return Reading(shape, embedding, identity, looks, expression, light, haze.item(), folds)
 
 
 def mask_for(model: FaceModel, shape: Points, code: Array) -> Array:

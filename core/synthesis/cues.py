@@ -51,6 +51,7 @@ class Cues:
     edges: Array  # gradient histograms and the shape: what the emotion scores are read from
     gaze: Array
     mouth: Array  # pixels between the lips
+    chin: Array  # the symmetric shading beside and under the mouth
     pattern: Array  # the skin's symmetric marks, such as the weight of the brows and the folds
     light: Array  # mean red, green and blue; slope across, slope down, roundness; sharpness
 
@@ -80,6 +81,10 @@ class CueReader:
         )
         marked = self._region([17, 19, 24, 26, 54, 9, 7, 48], 4) & ~openings
         self._marked = marked[::2, : TEXTURE // 2 : 2]
+        below_lips = self._region([48, 54, 11, 9, 8, 7, 5], 3) & ~self._region(range(48, 60), 1)
+        chin = below_lips & (cv2.erode(mesh.inside.view(np.uint8), np.ones((11, 11))) > 0)
+        self._chin = cv2.GaussianBlur(chin[::2, ::2].astype(np.float32), (0, 0), 1)[:, :32]
+        self._on_chin = self._chin > 0.02
         self._cell = (np.arange(64)[:, None] // 8 * 8 + np.arange(64) // 8) * 8
 
     def read(self, crop: Rgb, shape: Points, gaze: Array) -> Cues:
@@ -89,15 +94,23 @@ class CueReader:
         coarse = np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 3))[self._centre].mean()
         small = cv2.resize(grey, (64, 64), interpolation=cv2.INTER_AREA)
         marks = (small - cv2.GaussianBlur(small, (0, 0), 4)).clip(-0.6, 0.4)
+        folds = (cv2.GaussianBlur(small, (0, 0), 0.6) - cv2.GaussianBlur(small, (0, 0), 3)).clip(-0.4, 0.4)
         tone = cv2.mean(texture, self._skin.view(np.uint8))[:3]
         return Cues(
             measures=np.tensordot(self._measures, shape),
             edges=np.r_[self._histograms(small), shape.ravel() / 30].astype(np.float32),
             gaze=gaze,
             mouth=grey[self._mouth] - np.mean(tone, dtype=np.float32),
+            chin=((folds + folds[:, ::-1])[:, :32] * self._chin / 2)[self._on_chin],
             pattern=(marks + marks[:, ::-1])[:, :32][self._marked],
             light=np.r_[tone, self._slopes @ grey[self._skin], fine / (coarse + 1e-4)],
         )
+
+    def shading(self, chin: Array) -> Array:
+        """The log texture that has these `chin` cues and is otherwise 0."""
+        half = np.zeros_like(self._chin)
+        half[self._on_chin] = chin
+        return cv2.resize(np.c_[half, half[:, ::-1]], (TEXTURE, TEXTURE), interpolation=cv2.INTER_CUBIC)
 
     def _histograms(self, small: Array) -> Array:
         """How much edge runs each of eight ways, in each cell of an 8 by 8 grid."""

@@ -11,7 +11,7 @@ from core.arrays import Array, Points, Rgb
 from core.synthesis.cues import EMOTIONS, MEASURES, CueReader, Cues, from_log
 from core.synthesis.mesh import TEXTURE, Mesh
 
-IDENTITY_SIZE, LOOKS_SIZE, MOUTH_CUES, LIGHT_SIZE = 48, 24, 3, 7
+IDENTITY_SIZE, LOOKS_SIZE, MOUTH_CUES, LIGHT_SIZE, FOLDS_SIZE = 48, 24, 3, 7, 20
 CODE = (*MEASURES, *EMOTIONS, "gaze right", "gaze down", *(f"mouth {i}" for i in range(MOUTH_CUES)))
 STYLE_SIZE = 1 + IDENTITY_SIZE + len(CODE) + 7 + LIGHT_SIZE + LOOKS_SIZE
 
@@ -50,6 +50,9 @@ class FaceModel:
     shape_covariance: Array
     code_covariance: Array
     resting_code: Array  # identity -> the part of the code that is the person's, not the moment's
+    folds_map: Array  # chin cues, code and light -> folds of the chin that the last two leave unexplained
+    resting_folds: Array  # identity -> the part of them that is the person's
+    fold_cues: Array  # folds -> chin cues
     traits: Array  # identity -> perceived gender, age, skin tone and beard, in deviations
     texture_levels: Array  # style -> compact log texture, as whole steps of `texture_steps`
     texture_steps: Array
@@ -99,6 +102,9 @@ class FaceModel:
         return apply_map(
             self.looks_map, np.r_[cues.pattern, identity, self.code(cues), self.light(cues)]
         ).clip(-4, 4)
+
+    def folds(self, cues: Cues) -> Array:
+        return apply_map(self.folds_map, np.r_[cues.chin, self.code(cues), self.light(cues)])
 
     def shape(self, identity: Array, code: Array) -> Points:
         return apply_map(self.shape_map, shape_inputs(identity, code)).reshape(68, 2)

@@ -46,7 +46,7 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
     reader = CueReader(mesh)
     faces = range(2 * len(corpus))
     cues = [corpus.cues(reader, i) for i in faces]
-    measures, edges, gazes, mouth, patterns, lights = (
+    measures, edges, gazes, mouth, chins, patterns, lights = (
         np.array([vars(c)[name] for c in cues]) for name in vars(cues[0])
     )
     shapes = np.array([corpus.face(i)[1].ravel() for i in faces])
@@ -108,10 +108,27 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
         shape_covariance=np.cov(shapes.T),
         code_covariance=np.cov(code.T),
         resting_code=_regression(np.c_[identity, moment], code)[1 : 1 + identity.shape[1]],
+        **fold_maps(chins, identity, code, light),
         traits=trait_axes / np.linalg.norm(trait_axes, axis=0),
         texture_levels=np.rint(basis / steps[:, None]).astype(np.int16),
         texture_steps=steps.astype(np.float32),
     )
+
+
+def fold_maps(chins: Array, identity: Array, code: Array, light: Array) -> dict[str, Array]:
+    yaw, gap = (code[:, face_model.CODE.index(name)] for name in ("yaw", "lip gap"))
+    can_pout = (gap < -0.3) & (np.abs(yaw) < 1)
+    chins, known = chins[can_pout], np.c_[identity, code, light][can_pout]
+    axes = _main_axes(unexplained := _residual(known, chins), face_model.FOLDS_SIZE)
+    spreads = (unexplained @ axes).std(0)
+    offset, personal, momentary = np.split(
+        _regression(known, chins @ axes / spreads), [1, 1 + identity.shape[1]]
+    )
+    return {
+        "folds_map": np.vstack([-offset, axes / spreads, -momentary]),
+        "resting_folds": personal,
+        "fold_cues": (axes * spreads).T,
+    }
 
 
 def _emotion_directions(edges: Array, emotions: Array, identity: Array) -> Array:
