@@ -66,7 +66,7 @@ def _cluster_pool(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise MienError("--cluster needs Dask: pip install 'mien[cluster]'.") from None
+        raise MienError("--cluster needs Dask: in Mien's folder, pip install '.[cluster]'.") from None
     from mien.launch import run_pickled
 
     try:

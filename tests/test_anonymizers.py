@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from core.anonymize.image import Edits, anonymize_image
 from core.anonymize.outcomes import Action
@@ -12,6 +13,7 @@ from core.anonymizers.methods import make_anonymizer
 from core.choices import Cover, Method
 from core.faces import recognizer
 from core.faces.landmarks import find_faces
+from core.models import ASSETS
 from core.synthesis.canvas import GROUND
 from core.synthesis.stand_ins import draw_stand_in
 
@@ -60,6 +62,24 @@ def test_every_face_becomes_a_stranger_with_the_same_mouth(group, settings):
         assert np.linalg.norm(recognizer.embed(group, old) - recognizer.embed(result.rgb, new)) > 0.55
         mouths.append([points[66, 1] - points[62, 1] for points in (old, new)])
     assert np.corrcoef(np.transpose(mouths))[0, 1] > 0.8
+
+
+@pytest.mark.parametrize(("privacy", "carried"), [(0, True), (0.5, False)])
+def test_a_crease_under_the_lip_carries_over_unless_privacy_is_raised(privacy, carried):
+    anonymizer = make_anonymizer(privacy=privacy)
+    plain = np.array(Image.open(ASSETS / "demo/invented-01/neutral/1.jpg"))
+    face, crease = find_faces(plain)[0], np.zeros(plain.shape[:2], np.float32)
+    cv2.ellipse(crease, np.rint(face.landmarks[57] + [0, 14]).astype(int), (18, 9), 0, 180, 360, 0.5, 3)
+    creased = (plain * (1 - cv2.GaussianBlur(crease, (0, 0), 1.5))[..., None]).astype(np.uint8)
+    before, after = (anonymizer.read(image, face)[2] for image in (plain, creased))
+    stand_in = draw_stand_in(anonymizer.painter.model, np.random.default_rng(0))
+    smooth, folded = (
+        anonymizer.draw(replace(before, folds=r.folds), stand_in, None) for r in (before, after)
+    )
+    darker = (smooth.pixels.astype(int) - folded.pixels).mean(2)
+    x, y = np.rint(smooth.shape[57]).astype(int)
+    assert (darker[y + 2 : y + 10, x - 4 : x + 4].max() > 10) == carried
+    assert not darker[: int(smooth.shape[30, 1])].any()
 
 
 def test_the_key_decides_the_stand_in(face, settings):

@@ -76,7 +76,7 @@ def test_every_dropped_photo_has_its_reason(folder, group):
     dataset = store.import_dataset(folder, "set", Options())
     reasons = {e.file.removeprefix("invented-"): e.dropped for e in dataset.entries if e.dropped}
     expected = {"01/happy/copy.png": "duplicate of", "02/happy/1.jpg": "conflicting", "02/sad/wrong.jpg": "conflicting",
-        "01/sad/wall.jpg": "no face", "01/sad/group.jpg": "several faces", "01/sad/broken.jpg": "not an image"}  # fmt: skip
+        "01/sad/wall.jpg": "no face", "01/sad/group.jpg": "several faces", "01/sad/broken.jpg": "no photo or video"}  # fmt: skip
     assert reasons.keys() == expected.keys() and all(word in reasons[file] for file, word in expected.items())
     assert len(dataset.photos) == len(dataset.measurements) == 11
 

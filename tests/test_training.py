@@ -13,6 +13,7 @@ from train.learning.batches import Batches
 from train.learning.compact import CompactTrainee
 from train.learning.corpus import align, find_training_faces
 from train.learning.loop import train
+from train.learning.muon import Muon
 from train.networks.export import as_onnx
 
 CPU = torch.device("cpu")
@@ -41,6 +42,22 @@ def test_a_swaps_target_is_someone_else_in_the_same_surround(monkeypatch):
     assert np.array_equal(batch.targets[0][outside], corpus.crops[0][outside])
     assert np.linalg.norm(recognizer.embed(batch.targets[0], batch.shapes[0]) - corpus.embeddings[0]) > 0.5
     assert np.abs(find_faces(batch.targets[0])[0].landmarks - batch.shapes[0])[17:].mean() < 2
+
+
+@pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
+def test_muon_steps_as_torchs_does(shape):
+    torch.manual_seed(0)
+    ours, theirs = (torch.nn.Parameter(torch.zeros(shape)) for _ in range(2))
+    options = {"weight_decay": 0.03, "momentum": 0.85}
+    optimizers = (
+        Muon([ours], **options),
+        torch.optim.Muon([theirs], adjust_lr_fn="match_rms_adamw", **options),
+    )
+    for gradient in torch.randn(3, *shape):
+        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.05 * theirs.norm()
 
 
 def test_a_diverged_run_says_so(batches, tmp_path):

@@ -73,5 +73,6 @@ class Alter(Generative):
 
     def _draw_vector(self, vector: Array, real: Reading, wearer: StandIn, surround: Rgb | None) -> Drawn:
         identity, code = vector[:IDENTITY_SIZE], np.r_[real.expression[:POSE], vector[IDENTITY_SIZE:]]
-        wanted = replace(real, expression=expression_of(self.painter.model, code, identity))
+        expression = expression_of(self.painter.model, code, identity)
+        wanted = replace(real, expression=expression, folds=0 * real.folds)  # no edit could reach them
         return super().draw(wanted, replace(wearer, identity=identity), surround)
