@@ -20,6 +20,7 @@ from core.synthesis.painter import Painter
 from core.synthesis.stand_ins import TONE, StandIn, coarsened, draw_stand_in, expression_of
 
 STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
+ROLE_MARGIN = 0.08  # a role is checked on one frame, and others can come about this much nearer
 ATTEMPTS = 16
 _LIGHT_RANGE = np.array([[-6, -6, -6, -2, -2, -2, -1], [6, 6, 6, 2, 2, 2, 1.5]])
 STUDIO_LIGHT = np.array([0.5, 0.55, 0.55, 0, 0, 0.3, 1.0])
@@ -76,7 +77,7 @@ class Generative(Anonymizer):
 
     def cast(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Role:
         _, crop, person = self.read(image, face)
-        stand_in, _ = self.audition(person, crop if cover is Cover.FACE else None, rng)
+        stand_in, _ = self.audition(person, crop if cover is Cover.FACE else None, rng, ROLE_MARGIN)
 
         def role(image: Rgb, face: Face, observed: Array) -> Patch:
             to_crop, crop, shape = geometry.aligned(image, face.landmarks, self.painter.model.template, CROP)
@@ -95,14 +96,14 @@ class Generative(Anonymizer):
         return to_crop, crop, self._reading(shape, embedding, looks, self._observed(cues, haze))
 
     def audition(
-        self, real: Reading, surround: Rgb | None, rng: np.random.Generator
+        self, real: Reading, surround: Rgb | None, rng: np.random.Generator, margin: float = 0
     ) -> tuple[StandIn, Drawn]:
         """Draw stand-ins until one is a stranger to the person."""
         for attempt in range(ATTEMPTS):
             stand_in = self.propose(real, rng, surround is not None, attempt)
             drawn = self.draw(real, stand_in, surround)
             # A portrait that had to be unlike its source would tell something of the source.
-            if surround is None or not self.needs_stranger() or _is_stranger(real, surround, drawn):
+            if surround is None or not self.needs_stranger() or _is_stranger(real, surround, drawn, margin):
                 return stand_in, drawn
         raise CannotRedraw("every stand-in tried still resembled the person")
 
@@ -156,9 +157,9 @@ def mask_for(model: FaceModel, shape: Points, code: Array) -> Array:
     return canvas.outline_mask(shape, model.shape(np.zeros(IDENTITY_SIZE), code), margin=canvas.MARGIN)
 
 
-def _is_stranger(real: Reading, surround: Rgb, drawn: Drawn) -> bool:
+def _is_stranger(real: Reading, surround: Rgb, drawn: Drawn, margin: float) -> bool:
     shown = recognizer.embed(drawn.over(surround), drawn.shape)
-    return bool(np.linalg.norm(shown - real.embedding) > STRANGER_DISTANCE)
+    return bool(np.linalg.norm(shown - real.embedding) > STRANGER_DISTANCE + margin)
 
 
 def portrait_light(model: FaceModel, stand_in: StandIn) -> Array:

@@ -81,14 +81,11 @@ def imported(reference: str, progress: Progress = quietly) -> Dataset:
 
 
 def default_name(source: Path) -> str:
-    source = source.resolve()
-    return (
-        source.name
-        if source.is_dir()
-        else source.stem
-        if source.suffix.lower() == ".zip"
-        else source.parent.name
-    )
+    if not source.exists() and source.suffix.lower() != ".zip":  # an uploaded zip has only a name
+        raise MienError(f"{source} does not exist.")
+    if source.suffix.lower() == ".zip" and not source.is_dir():
+        return source.stem
+    return (source if source.is_dir() else source.parent).resolve().name
 
 
 def derived_from(name: str) -> list[tuple[Shelf, str]]:

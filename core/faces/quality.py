@@ -7,7 +7,7 @@ from core.faces.landmarks import Face
 MIN_SIZE = 24
 MIN_SCORE = 0.7
 MIN_CONFIDENCE = 0.4
-MIN_EYE_SPAN = 0.46  # the eyes' distance over theirs from the mouth: about 0.9 from the front
+MIN_EYE_SPAN = 0.4  # the eyes' distance over theirs from the mouth: about 0.9 from the front
 
 
 def eye_span(face: Face) -> float:

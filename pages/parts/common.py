@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import streamlit as st
 
 from core.errors import MienError, in_one_line
+from core.models import ASSETS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,7 +20,7 @@ EMOTION, IDENTITY, MUTED = "#0072B2", "#D55E00", "#999999"
 
 
 def heading(title: str, purpose: str) -> None:
-    st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 3rem }</style>")
+    st.html(ASSETS / "pages.css")
     st.title(title, anchor=False)
     st.write(purpose)
 

@@ -27,14 +27,14 @@ def epoch_curves() -> Spec:
         .mark_line(point=True)
         .encode(
             alt.X("images:Q", title="Images").axis(format="~s", tickCount=4),
-            alt.Y("value:Q", title=None).scale(zero=False),
+            alt.Y("value:Q", title=None).scale(zero=False).axis(format=".3~r", tickCount=4),
             alt.Color("run:N", title=None).legend(orient="top"),
             tooltip=["run:N", "images:Q", alt.Tooltip("value:Q", format=".4g")],
         )
     )
     return as_spec(
-        lines.properties(width=150, height=120)
-        .facet(alt.Facet("measure:N", title=None, sort=[]), columns=5)
+        lines.properties(width=190, height=110)
+        .facet(alt.Facet("measure:N", title=None, sort=[]), columns=3)
         .resolve_scale(y="independent")
     )
 
@@ -99,7 +99,7 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             mode="markers" if family in ("From landmarks", "Other systems") else "markers+text",
             text=shown.title.where(shown.privacy == 0, "").map(html.escape),
             hovertext=shown.title.map(html.escape),
-            textposition="top right",
+            textposition="middle left" if family == "Your runs" else "top right",  # their names are long
             customdata=shown.index.tolist(),
             marker={
                 "color": colour,
@@ -138,5 +138,8 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
         title={"text": "Emotion read, % (higher is better)", "font": {"color": EMOTION}}, range=[0, 106]
     )
     return figure.update_layout(
-        height=500, margin=dict(l=0, r=10, t=30, b=0), legend={"orientation": "h", "y": 1.08}, dragmode=False
+        height=660,
+        margin=dict(l=0, r=10, t=30, b=0),
+        legend={"orientation": "h", "y": 1.01, "yanchor": "bottom"},
+        dragmode=False,
     )

@@ -1,0 +1,53 @@
+"""tests/workspace-1 was written by Mien 0.1.0, from synthetic faces. Never remake it: migrate it.
+
+To keep it small, its run has a narrow generator, one texture and no checkpoint, and its pictures are shrunk.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from core.analysis.landmark_sets import find_landmark_set
+from core.datasets.store import load_dataset
+from core.jobs.runs import Run, samples_of
+from core.jobs.status import State, find_job
+from core.models import ASSETS
+from core.study.faces import faces_of
+from core.study.report import html_report
+from core.study.results import load_study
+
+PHOTO = ASSETS / "demo/invented-01/happy/1.jpg"
+
+
+@pytest.fixture(autouse=True)
+def stored(home):
+    shutil.copytree(Path(__file__).with_name("workspace-1"), home, dirs_exist_ok=True)
+
+
+def test_its_data_set_opens_and_ranks_as_it_did(mien):
+    dataset, saved = load_dataset("Synthetic six"), find_landmark_set("top 9")
+    assert dataset.summary() == "12 photos of 6 people in 2 emotions; 0 dropped"
+    assert dataset.image(11).shape == (176, 144, 3) and dataset.photos[0].attributes == {"group": "b"}
+    assert sorted(saved.indices) == [48, 49, 53, 54, 55, 56, 59, 60, 64]
+    assert mien("rank", "Synthetic six", "--top", 9, "--save", "again")[0] == 0
+    assert find_landmark_set("again").indices == saved.indices
+
+
+def test_its_run_and_its_attribute_model_still_draw(mien, tmp_path):
+    status = find_job("tuned").status()
+    assert status.state is State.FINISHED and len(status.epochs) == len(samples_of("tuned")) == 1
+    assert Run.load("tuned").landmark_weights.sum() == 9
+    for command in (
+        ["anonymize", "--model", "tuned", "--method", "landmarks"],
+        ["alter", "--model", "groups", "--set", "group=a"],
+    ):
+        code, printed = mien(*command, PHOTO, "-o", tmp_path / command[0])
+        assert code == 0 and "1 redrawn" in printed
+
+
+def test_its_study_shows_its_figures_and_faces():
+    study = load_study("Synthetic six, quick")
+    assert len(study.table) == 20 and study.table.identity.between(0, 100).all()
+    assert all(faces_of(study.name, cell)[1].startswith("Above: photos") for cell in study.cells)
+    assert b"Run tuned" in html_report(study, True)
