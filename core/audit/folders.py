@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from core.audit.attacks import ATTACKS, Attack, attack
+from core.audit.attacks import ATTACKS, Attack, attack, stranger_matches
 from core.audit.faces import FaceAudit
 from core.audit.media import audit_media
 from core.audit.recognizers import Recognizer
@@ -36,6 +36,7 @@ class Audit:
     faces: dict[str, list[FaceAudit]] = field(default_factory=dict)  # by the original's file name
     unchecked: dict[str, str] = field(default_factory=dict)  # why
     attacks: dict[str, Attack] = field(default_factory=dict)
+    stranger_matches: float = 0  # percent of the pairs of an output and another person's original
 
     def face_table(self) -> pd.DataFrame:
         rows = [
@@ -71,6 +72,7 @@ class Audit:
             text += f" The expression agrees {table.expression.mean():.0f}% on the {table.expression.count():,} where it can be read (by Mien's own reader)."
         if self.attacks:
             worst = max(ATTACKERS, key=lambda name: self.attacks[name].rank_1[0])
+            text += f" By chance, {self.stranger_matches:.1f}% match another person's original."
             text += f" The worst attacker, {worst}, names {self.attacks[worst].rank_1[0]:.0f}% of the people."
         return text
 
@@ -117,6 +119,7 @@ def audit_pairs(
         embeddings = {kind: np.array([first[kind] for first in firsts]) for kind in firsts[0]}
         people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
         audit.attacks = {name: attack(name, embeddings, people, emotions, recognizer) for name in ATTACKS}
+        audit.stranger_matches = stranger_matches(embeddings, people, recognizer)
     return audit
 
 

@@ -15,7 +15,8 @@ _TRAITS_KEPT, _TRAIT_MEANS, _TRAIT_SPREADS = np.array(
     [[0.9, 0.4, 0, 0.4], [0, -0.1, 0, -0.4], [0.3, 0.7, 1, 0.4]]
 )
 # These say most about the person, so they are read against the face's own rest.
-_RELATIVE = np.array(["brow" in name or name in ("upper lip", "lower lip", "lip to nose") for name in CODE])
+_PERSONAL = ("brow", "upper lip", "lower lip", "lip to nose", "mouth width", "corner lift", "pitch")
+_RELATIVE = np.array([any(part in name for part in _PERSONAL) for name in CODE])
 _SMILE = ("yaw", "pitch", "lip gap", "happy")
 _EMOTIONAL = (
     *_SMILE,
