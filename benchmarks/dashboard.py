@@ -1,13 +1,20 @@
-"""From a user's action to the redrawn page, in Chromium: `python -m benchmarks.dashboard` while `mien app` runs."""
+"""From a user's action to the redrawn page, in Chromium: `python -m benchmarks.dashboard DATA` while `mien app` runs.
+
+DATA is as for benchmarks.speed.
+"""
 
 import shutil
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import typer
 from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.footage import makers
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 
@@ -19,7 +26,18 @@ def seconds(page: Page, act: Callable[[], object], done: str) -> float:
     return time.perf_counter() - started
 
 
-def main(port: int = 8501) -> None:
+def uploads(page: Page, address: str, data: Path) -> None:
+    for name, make in makers(data).items():
+        with tempfile.TemporaryDirectory() as folder:
+            make(Path(folder))
+            page.goto(address)
+            (chooser := page.locator("input[type=file]")).wait_for(state="attached")
+            upload = partial(chooser.set_input_files, sorted(Path(folder).iterdir())[:60])
+            took = seconds(page, upload, "document.querySelector('[data-testid=stDownloadButton]')")
+        print(f"Upload to download, {name.replace('1,000', '60')}: {took:.1f} s", flush=True)
+
+
+def main(data: Path, port: int = 8501) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for path in (
@@ -76,6 +94,7 @@ def main(port: int = 8501) -> None:
         print(
             f"A move of the intensity slider: median {statistics.median(moves):.2f} s, worst {max(moves):.2f} s"
         )
+        uploads(page, f"http://127.0.0.1:{port}/", data)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ def morphed(mesh: Mesh, photo: Rgb, person: Look, stand_in: Look, mask: Array) -
     """The photo's detail on the stand-in's shape and texture. Outside `mask`, nothing changes."""
     (old_texture, old_shape), (new_texture, shape) = person, stand_in
     face = canvas.outline_mask(shape) > 0
-    shift = (mesh.reshape(_GRID, old_shape, shape) - _GRID) * face[..., None]
-    shift = cv2.GaussianBlur(canvas.spread_inwards(shift, face | (mask == 0)), (0, 0), 1.5)
+    moves = (mesh.reshape(_GRID, old_shape, shape) - _GRID) * face[..., None]
+    shift = cv2.GaussianBlur(canvas.spread_inwards(moves, face | (mask == 0)), (0, 0), 1.5)
     moved = cv2.remap(photo, _GRID + shift, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
     inner = cv2.GaussianBlur(cv2.erode(face.astype(np.float32), np.ones((7, 7))), (0, 0), 3)
