@@ -16,12 +16,18 @@ PEOPLE, TAKES = 12, 2
 EXPRESSIONS = {
     "neutral": {"neutral": 1.1, "lip gap": -1.0, "happy": -0.7},
     "happy": {"happy": 1.5, "lip gap": 0.7},
-    "sad": {"sad": 1.9, "lip gap": -1.0, "corner lift, left": -1.5, "corner lift, right": -1.5, "angry": 0.8},
+    "sad": {
+        "sad": 1.2,
+        "lip gap": -0.9,
+        "corner lift, left": -0.9,
+        "corner lift, right": -0.9,
+        "mouth width": -0.4,
+    },
     "surprised": {
-        "surprise": 3.2,
+        "surprise": 2.4,
         "lip gap": 1.7,
-        "mouth width": -1.3,
-        "mouth 0": 2.5,
+        "mouth width": -0.9,
+        "mouth 0": 2.0,
         "eye opening, left": 1.5,
         "eye opening, right": 1.5,
         "inner brow, left": 1.3,
@@ -35,7 +41,7 @@ SIZE_WH = (288, 352)
 def picture(anonymizer: Generative, person: int, emotion: str, take: int) -> Rgb:
     """The generator draws the face into a plain figure with hair and shoulders."""
     model, looks = anonymizer.painter.model, np.random.default_rng(person)
-    stand_in = draw_stand_in(model, looks)
+    stand_in = StandIn(0.75 * draw_stand_in(model, looks).identity)  # plain enough to be drawn a second time
     yaw, pitch, strength = np.random.default_rng([person, list(EXPRESSIONS).index(emotion), take]).normal(
         size=3
     )

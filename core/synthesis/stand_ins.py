@@ -74,7 +74,7 @@ def draw_stand_in(
         identity = _stranger_to(suiting, model, rng, max(closely, -1))
     quirks = rng.normal(size=len(model.shape_quirks)).clip(-2, 2) @ model.shape_quirks
     looks = rng.normal(size=len(model.upper_looks)).clip(-2, 2) @ model.upper_looks
-    return StandIn(identity, 0.9 * quirks.reshape(68, 2), 1.05 * looks)
+    return StandIn(identity, 0.7 * quirks.reshape(68, 2), 0.7 * looks)
 
 
 def _stranger_to(person: Array, model: FaceModel, rng: np.random.Generator, closely: float) -> Array:
