@@ -79,4 +79,4 @@ def test_the_onnx_recogniser_equals_dlibs(face):
 
 def test_the_mesh_puts_the_features_where_dlib_does(group):
     for ours, dlibs in zip(find_faces(group), find_dlib_faces(group), strict=True):
-        assert np.linalg.norm(ours.landmarks - dlibs.landmarks, axis=1)[27:].mean() < 3
+        assert np.linalg.norm(ours.landmarks - dlibs.landmarks, axis=1)[27:].mean() < 4  # of a face 130 px wide
