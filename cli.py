@@ -1,5 +1,6 @@
 """The `mien` command: parses, calls, prints. Each command imports what it needs, so that help is quick."""
 
+import atexit
 import gc
 import os
 import signal
@@ -40,6 +41,7 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # files run in parallel; idle BLAS threads spin
     gc.set_threshold(100_000)  # else a sixth of the start goes to searching fresh modules for garbage
+    atexit.register(gc.freeze)  # and as much to searching them again at the end
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # so that scratch files are cleared as on Ctrl-C

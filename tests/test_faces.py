@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.faces import dlib_resnet, geometry, recognizer
+from core.faces import dlib_resnet, geometry, recognizer, yunet
 from core.faces.detect import detect
 from core.faces.dlib_landmarks import find_dlib_faces
 from core.faces.landmarks import find_faces
@@ -77,6 +77,16 @@ def test_the_onnx_recogniser_equals_dlibs(face):
     assert np.linalg.norm(recognizer.embed(face, landmarks) - exact) < 0.1  # in integers
 
 
+def test_scanning_in_strips_changes_nothing(group, monkeypatch):
+    monkeypatch.setattr(yunet, "_STRIP_PIXELS", 10**8)
+    whole = yunet.scan(group, 0.3)
+    monkeypatch.setattr(yunet, "_STRIP_PIXELS", 60_000)
+    for ours, expected in zip(yunet.scan(group, 0.3), whole, strict=True):
+        assert len(expected) > 6 and ours == pytest.approx(expected, abs=1e-3)
+
+
 def test_the_mesh_puts_the_features_where_dlib_does(group):
     for ours, dlibs in zip(find_faces(group), find_dlib_faces(group), strict=True):
-        assert np.linalg.norm(ours.landmarks - dlibs.landmarks, axis=1)[27:].mean() < 4  # of a face 130 px wide
+        assert (
+            np.linalg.norm(ours.landmarks - dlibs.landmarks, axis=1)[27:].mean() < 4
+        )  # of a face 130 px wide
