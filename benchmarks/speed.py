@@ -9,6 +9,7 @@ in a virtual environment of its own.
 import shutil
 import tempfile
 from collections.abc import Callable
+from multiprocessing.context import ForkProcess
 from pathlib import Path
 from typing import Annotated
 
@@ -34,7 +35,9 @@ def main(data: Path, deface: Annotated[Path, typer.Option()], only: str = "") ->
 def _compare(name: str, make: Callable[[Path], object], deface: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         (source := Path(folder, "in")).mkdir()
-        make(source)
+        maker = ForkProcess(target=make, args=[source])  # a child's peak memory starts from its parent's
+        maker.start()
+        maker.join()
         tries = (
             5 if name in ("one photo", "a crowd") else 1
         )  # the best counts, so files come from the disk cache
