@@ -79,7 +79,9 @@ def _measure_missing(
                 status.message = f"{cell.dataset}, {cell.protocol} protocol: {cell.title}."
                 status.done = 1 - sum(costs[path] for path in pending.values()) / sum(costs.values())
                 yield
-                for future in wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done:
+                done = wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done
+                # A failure comes last, so that the cells which finished beside it are kept.
+                for future in sorted(done, key=lambda future: future.exception() is not None):
                     path, (figures, faces) = pending.pop(future), future.result()
                     write_atomically(faces_path(job.name, tasks[path].cell), faces)
                     write_atomically(path, json.dumps(figures).encode())
