@@ -139,7 +139,8 @@ class Generative(Anonymizer):
     def _observed(self, cues: Cues, haze: float) -> Array:
         """All that changes from one frame to the next, in standard deviations."""
         model = self.painter.model
-        return np.r_[model.code(cues), model.folds(cues), model.light(cues), haze / grading.HAZE_DEVIATION]
+        code, light = model.code(cues), model.light(cues)
+        return np.r_[code, model.folds(cues, code, light), light, haze / grading.HAZE_DEVIATION]
 
     def _reading(self, shape: Points, embedding: Array, looks: Array, observed: Array) -> Reading:
         model = self.painter.model

@@ -17,9 +17,8 @@ STRIDES = (8, 16, 32)
 # The first layers run on strips that fit the processor's cache. With this overlap the result is the same.
 _STRIP_PIXELS, _OVERLAP = 360_000, 24
 _FEATURES = "206"  # the tensor that they end in, at an eighth of the size
-_cores = threading.Semaphore(
-    CORES
-)  # files and their tiles both run in parallel, and a tile takes much memory
+# Files and their tiles both run in parallel, and a tile takes much memory.
+_cores = threading.Semaphore(CORES)
 
 
 def scan(image: Rgb, min_score: float) -> tuple[Array, Array]:

@@ -103,8 +103,8 @@ class FaceModel:
             self.looks_map, np.r_[cues.pattern, identity, self.code(cues), self.light(cues)]
         ).clip(-4, 4)
 
-    def folds(self, cues: Cues) -> Array:
-        return apply_map(self.folds_map, np.r_[cues.chin, self.code(cues), self.light(cues)])
+    def folds(self, cues: Cues, code: Array, light: Array) -> Array:
+        return apply_map(self.folds_map, np.r_[cues.chin, code, light])
 
     def shape(self, identity: Array, code: Array) -> Points:
         return apply_map(self.shape_map, shape_inputs(identity, code)).reshape(68, 2)

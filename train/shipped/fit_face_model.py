@@ -108,14 +108,14 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
         shape_covariance=np.cov(shapes.T),
         code_covariance=np.cov(code.T),
         resting_code=_regression(np.c_[identity, moment], code)[1 : 1 + identity.shape[1]],
-        **fold_maps(chins, identity, code, light),
+        **_fold_maps(chins, identity, code, light),
         traits=trait_axes / np.linalg.norm(trait_axes, axis=0),
         texture_levels=np.rint(basis / steps[:, None]).astype(np.int16),
         texture_steps=steps.astype(np.float32),
     )
 
 
-def fold_maps(chins: Array, identity: Array, code: Array, light: Array) -> dict[str, Array]:
+def _fold_maps(chins: Array, identity: Array, code: Array, light: Array) -> dict[str, Array]:
     yaw, gap = (code[:, face_model.CODE.index(name)] for name in ("yaw", "lip gap"))
     can_pout = (gap < -0.3) & (np.abs(yaw) < 1)
     chins, known = chins[can_pout], np.c_[identity, code, light][can_pout]
