@@ -15,7 +15,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 setup: .venv/installed
-	$(BIN)/python -m compileall -q cli.py launch.py core
+	$(BIN)/python -m compileall -q launch.py cli core
 	$(BIN)/python -m tests.fetch_models
 
 .venv/installed: requirements.txt pyproject.toml

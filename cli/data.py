@@ -1,0 +1,170 @@
+"""`mien data` and `mien rank`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from cli.options import AllViews, DatasetName, KeepDuplicates, Yes
+from core.choices import Frame
+from core.console import say, say_table, with_progress
+
+app = typer.Typer()
+data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
+app.add_typer(data, name="data")
+
+
+@app.command()
+def rank(
+    dataset: DatasetName,
+    frame: Annotated[
+        Frame, Option(case_sensitive=False, help="What positions are measured against.")
+    ] = Frame.ALIGNED,
+    top: Annotated[int, Option(metavar="K", min=1, max=68)] = 12,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    save: Annotated[str | None, Option(metavar="NAME", help="Save the top K as a landmark set.")] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Write the aggregate analysis in all frames.")
+    ] = None,
+    all_views: AllViews = False,
+    keep_duplicates: KeepDuplicates = False,
+) -> None:
+    """Rank the 68 landmarks by how much emotion they carry for how little identity."""
+    import json
+
+    from core.analysis import results
+    from core.analysis.landmark_sets import LandmarkSet, save_landmark_set
+    from core.datasets.dataset import Options
+    from core.datasets.store import find_dataset
+
+    faces = find_dataset(dataset, Options(all_views, keep_duplicates), with_progress)
+    ranking = results.Computed(faces, frame).ranking
+    say(f"{faces.name}: {faces.summary()}.", err=True)
+    rows, best, above = ranking.rows(), ranking.top(top), ranking.above_mean()
+    if as_json:
+        print(json.dumps({"landmarks": rows, "above_mean": above, "top": best}))
+    else:
+        say("rank  index  landmark                   emotion  identity  composite")
+        for index in best:
+            say(
+                "{rank:4}  {index:5}  {name:25}  {emotion:7.3f}  {identity:8.3f}  {composite:9.3f}".format_map(
+                    rows[index]
+                )
+            )
+        say(f"{len(above)} above the mean: {' '.join(map(str, sorted(above)))}")
+    if save is not None:
+        save_landmark_set(save, LandmarkSet.ranked(best, ranking, faces.name))
+    if record:
+        results.record(faces, record)
+
+
+@data.command("import")
+def import_data(
+    source: Annotated[Path, Argument(help="A folder, a zip or a manifest.")],
+    name: Annotated[str | None, Option(help="By default, the folder's or the zip's.")] = None,
+    all_views: AllViews = False,
+    keep_duplicates: KeepDuplicates = False,
+    min_confidence: Annotated[
+        float | None,
+        Option(
+            min=0,
+            max=1,
+            help="Drop faces with a smaller share of their landmarks inside the face's box. 0.95 for FDF, else 0.",
+        ),
+    ] = None,
+) -> None:
+    """Copy a labelled set into the workspace and find its landmarks."""
+    from core.datasets.dataset import Options
+    from core.datasets.store import default_name, import_dataset
+
+    options = Options(all_views, keep_duplicates, min_confidence)
+    dataset = import_dataset(source, name or default_name(source), options, with_progress)
+    say(
+        f"Imported {dataset.name} ({dataset.layout} layout): {dataset.summary()}. `mien data show` says more."
+    )
+
+
+@data.command("london")
+def london() -> None:
+    """Download and import the London set (CC BY 4.0)."""
+    from core.datasets.sources import LONDON_CREDIT, download_london
+
+    say(f"Imported London: {download_london(with_progress).summary()}. Credit: {LONDON_CREDIT}.")
+
+
+@data.command("list")
+def list_data() -> None:
+    """List the data sets and landmark sets."""
+    from core.analysis.landmark_sets import landmark_set_names
+    from core.datasets.store import dataset_names, load_dataset
+
+    for name in dataset_names():
+        say(f"{name}: {load_dataset(name).summary()}")
+    say(f"Landmark sets: {', '.join(landmark_set_names())}")
+
+
+@data.command("show")
+def show_data(dataset: DatasetName) -> None:
+    """Print a set's photos by person and emotion, and each dropped photo with the reason."""
+    from core.datasets import views
+    from core.datasets.dataset import Options
+    from core.datasets.store import find_dataset
+
+    faces = find_dataset(dataset, Options(), with_progress)
+    say(f"{faces.summary()}.")
+    say_table(views.grid(faces), index=True)
+    for entry in faces.entries:
+        if entry.dropped:
+            say(f"Dropped {entry.file}: {entry.dropped}")
+
+
+@data.command("delete")
+def delete_data(
+    name: str,
+    person: Annotated[str | None, Option(help="Only this person, who withdraws consent.")] = None,
+    yes: Yes = False,
+) -> None:
+    """Delete a set, or one person in it, with everything derived from them."""
+    from core.datasets.store import delete_dataset, deletion_notice, withdraw_person
+
+    say(deletion_notice(name, person))
+    if not yes:
+        typer.confirm("Go on?", abort=True)
+    delete_dataset(name) if person is None else withdraw_person(name, person)
+    say("Deleted.")
+
+
+@data.command("fit-attributes")
+def fit_attributes(
+    dataset: DatasetName,
+    modes: Annotated[
+        list[str], Argument(metavar="ATTRIBUTE...", help="Attribute labels of the set, such as gender.")
+    ],
+    name: Annotated[str, Option(help="The name that `mien alter --model` takes.")],
+) -> None:
+    """Fit an attribute model for `mien alter` on a set of your own."""
+    from core.attributes.models import save_attributes
+    from core.datasets.store import imported
+
+    for mode, classes in save_attributes(
+        name, imported(dataset, with_progress), modes, with_progress
+    ).codes_.items():
+        say(f"{mode}: {', '.join(classes)}")
+
+
+@data.command("forget")
+def forget(name: str) -> None:
+    """Delete a saved landmark set or attribute model."""
+    from core.shelves import ATTRIBUTE_MODELS, LANDMARK_SETS
+
+    (ATTRIBUTE_MODELS if ATTRIBUTE_MODELS.has(name) else LANDMARK_SETS).delete(name)
+
+
+@data.command("clear-cache")
+def clear_cache() -> None:
+    """Delete the cached landmarks, also those of folders that were read but never imported."""
+    from core.datasets.measure import LandmarkCache
+
+    LandmarkCache().forget()
+    say("The landmark cache is empty.")

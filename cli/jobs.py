@@ -1,0 +1,146 @@
+"""`mien train`, `mien study` and `mien jobs`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from cli.options import Cluster, DatasetName, Yes
+from core.choices import Preset
+from core.console import say, say_table, with_progress
+
+if TYPE_CHECKING:
+    from core.jobs.status import Job
+
+app = typer.Typer()
+jobs = typer.Typer(no_args_is_help=True, help="List, follow, cancel, resume and delete runs and studies.")
+app.add_typer(jobs, name="jobs")
+
+
+@app.command()
+def train(
+    dataset: DatasetName,
+    name: Annotated[str | None, Option(help="The run's name, which --model takes.")] = None,
+    preset: Annotated[Preset, Option(case_sensitive=False)] = Preset.COMPACT,
+    start: Annotated[
+        str | None, Option("--from", metavar="RUN", help="'default', 'scratch' or a finished run.")
+    ] = None,
+    landmarks: Annotated[
+        str | None, Option(metavar="SET", help="Train to draw from these landmarks.")
+    ] = None,
+    weighted: Annotated[bool, Option("--weighted", help="Weight them by their composite scores.")] = False,
+    images: Annotated[int | None, Option(help="Stop after this many, if it has not converged.")] = None,
+    detach: Annotated[bool, Option("--detach", help="Queue it and return at once.")] = False,
+) -> None:
+    """Pre-train or fine-tune a generator, as a job that outlives this command."""
+    from core.datasets.store import imported
+    from core.jobs.queue import enqueue
+    from core.jobs.runs import create_run
+
+    job = create_run(name, imported(dataset, with_progress), preset, start, landmarks, weighted, images)
+    enqueue(job)
+    say(f"Queued the run '{job.name}'.")
+    if not detach:
+        wait_for(job)
+
+
+@app.command()
+def study(
+    out: Annotated[
+        Path, Option("--out", "-o", metavar="DIR", file_okay=False, help="For the tables and the report.")
+    ],
+    datasets: Annotated[
+        list[str] | None,
+        Argument(metavar="[DATASET]...", help="By default, every imported set with emotions."),
+    ] = None,
+    quick: Annotated[
+        bool,
+        Option("--quick", help="Strict protocol only, narrow judges, no fine-tuning or retrained attacker."),
+    ] = False,
+    cluster: Cluster = None,
+) -> None:
+    """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
+    from core.datasets.store import imported, labelled_datasets
+    from core.jobs.queue import enqueue
+    from core.study.report import save_report
+    from core.study.results import create_study, load_study
+    from core.study.tables import method_table
+
+    job = create_study(
+        [imported(name, with_progress) for name in datasets or labelled_datasets()], quick, cluster
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    enqueue(job)
+    wait_for(job)
+    results = load_study(job.name)
+    save_report(results, out)
+    for dataset in results.datasets:
+        say("")
+        say(f"{dataset}, strict protocol")
+        say_table(method_table(results, dataset))
+    say(f"{results.provenance()} The tables and report.html are in {out}.")
+
+
+def wait_for(job: "Job") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    from core.jobs.queue import follow
+    from core.jobs.status import State
+
+    told = False
+    try:
+        with Console(stderr=True).status("Waiting") as line:
+            for status in follow(job):
+                line.update(Text(status.summary()))
+                if not told and status.state is State.RUNNING and status.seconds_left is not None:
+                    told = True
+                    say(status.summary())
+    except KeyboardInterrupt:
+        say(f"'{job.name}' goes on in the background. `mien jobs cancel` stops it.", err=True)
+        raise
+    say(status.summary())
+    if status.state is not State.FINISHED:
+        raise typer.Exit(1)
+
+
+@jobs.command("list")
+def list_jobs() -> None:
+    """Show every run and study, and restart those that a crash cut short."""
+    from core.jobs.queue import ensure_worker
+    from core.jobs.status import all_jobs
+
+    ensure_worker()
+    for job in all_jobs():
+        say(f"{job.name} ({job.shelf.noun}): {job.status().summary()}")
+
+
+@jobs.command("resume")
+def resume_job(name: str) -> None:
+    """Go on from what a job last saved, and follow it to its end."""
+    from core.jobs.queue import enqueue
+    from core.jobs.status import find_job
+
+    enqueue(job := find_job(name))
+    wait_for(job)
+
+
+@jobs.command("cancel")
+def cancel_job(name: str) -> None:
+    """Stop a job. It can be resumed."""
+    from core.jobs.queue import cancel
+    from core.jobs.status import find_job
+
+    cancel(find_job(name))
+
+
+@jobs.command("delete")
+def delete_job(name: str, yes: Yes = False) -> None:
+    """Stop a job and delete all that it made."""
+    from core.jobs.status import find_job
+
+    job = find_job(name)
+    if not yes:
+        typer.confirm(f"Delete this {job.shelf.noun}?", abort=True)
+    job.shelf.delete(name)

@@ -1,0 +1,15 @@
+"""Arguments and options that several commands take."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+DatasetName = Annotated[
+    str, Argument(metavar="DATASET", help="An imported set's name, or a folder, zip or manifest.")
+]
+AllViews = Annotated[bool, Option("--all-views", help="Use the side views of London and KDEF too.")]
+KeepDuplicates = Annotated[
+    bool, Option("--keep-duplicates", help="Keep copies of one picture, as the thesis does.")
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler of yours, to do the work.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
