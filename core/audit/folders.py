@@ -13,6 +13,7 @@ from core.audit.attacks import ATTACKS, Attack, attack, stranger_matches
 from core.audit.faces import FaceAudit
 from core.audit.media import audit_media
 from core.audit.recognizers import Recognizer
+from core.audit.verdict import Verdict
 from core.datasets.entries import Entry
 from core.datasets.listing import UnknownLayout, list_photos
 from core.errors import MienError, NotMedia
@@ -37,6 +38,17 @@ class Audit:
     unchecked: dict[str, str] = field(default_factory=dict)  # why
     attacks: dict[str, Attack] = field(default_factory=dict)
     stranger_matches: float = 0  # percent of the pairs of an output and another person's original
+    steered: bool = False
+
+    @property
+    def leaks(self) -> list[str]:
+        return [name for name, faces in self.faces.items() if any(face.matches for face in faces)]
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.leaks or self.unchecked:
+            return Verdict.FAILED
+        return Verdict.NOT_VERIFIED if self.steered else Verdict.PASSED
 
     def face_table(self) -> pd.DataFrame:
         rows = [
@@ -98,7 +110,7 @@ def audit_pairs(
     pairs: dict[str, Pair], entries: list[Entry], recognizer: Recognizer, progress: Progress = quietly
 ) -> Audit:
     """`entries` label the originals, by the names that `pairs` has them under."""
-    audit = Audit()
+    audit = Audit(steered=recognizer.steered)
 
     def check(pair: Pair) -> list[FaceAudit] | str | None:
         try:
