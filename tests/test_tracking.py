@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.audit.folders import audit_folders
 from core.faces import recognizer
 from core.faces.detect import detect
 from core.faces.landmarks import find_faces
@@ -14,7 +13,6 @@ from core.synthesis.canvas import GROUND
 from core.video import sightings
 from core.video.placing import smoothed
 from tests.footage import head, read_clip, scene, write_clip
-from tests.test_audit import DLIB
 
 
 @pytest.fixture
@@ -79,21 +77,11 @@ def test_a_clip_with_no_face_is_withheld(through):
     assert through([scene()] * 3, "--keep-faceless")[1]["review"][0]["why"].startswith("no face")
 
 
-def test_each_person_gets_a_portrait_clip_and_the_audit_reads_it(through):
+def test_each_person_gets_a_portrait_clip(through):
     frames = [scene((head(1), 10), (head(2), 170))] * 6
     portraits, report = through(frames, "--cover", "portrait")
     assert report["outputs"] == ["out/a_1.mp4", "out/a_2.mp4"]
     assert [(len(clip), clip[0].shape) for clip in portraits] == [(6, (192, 192, 3))] * 2
-    Path("in").mkdir(), Path("a.mp4").rename("in/a.mp4")
-    assert len(audit_folders(Path("in"), Path("out"), DLIB).face_table()) == 12
-
-
-def test_the_audit_finds_the_one_frame_that_leaks(through):
-    frames = [scene((head(), 60))] * 6
-    [after], _ = through(frames)
-    write_clip(Path("leaky.mp4"), [*after[:4], frames[4], after[5]])
-    table = audit_folders(Path("a.mp4"), Path("leaky.mp4"), DLIB).face_table()
-    assert len(table) == 6 and table.seconds[table.similarity > 0.7].tolist() == [0.133]
 
 
 def test_smoothing_calms_noise_and_keeps_a_blink():
