@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from core.anonymize.task import FileOutcome
 
 app = typer.Typer()
+Overwrite = Annotated[
+    bool,
+    Option("--overwrite", help="Also replace files in OUT that Mien did not make from the same input."),
+]
 
 
 @app.command()
@@ -65,6 +69,7 @@ def anonymize(
     report: Annotated[
         Path | None, Option(metavar="FILE.json", help="Write what was done to each file and face.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Anonymize photos and videos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call."""
     from core.anonymize.batch import anonymize_files
@@ -78,7 +83,7 @@ def anonymize(
     cover = cover or (Cover.PORTRAIT if whole_set else Cover.FACE)
     files = [] if whole_set else plan(inputs, out)
     if report:
-        check_report_path(report, files, key_file, shared=out if whole_set else None)
+        check_report_path(report, out)
     weights = None
     if landmarks is not None:
         from core.analysis.landmark_sets import find_landmark_set
@@ -109,7 +114,9 @@ def anonymize(
         "keep_faceless": keep_faceless,
         "keep_audio": keep_audio,
     }
-    outcomes = with_progress(anonymize_files(files, settings, with_progress, cluster), len(files), "Files")
+    outcomes = with_progress(
+        anonymize_files(files, settings, with_progress, cluster, overwrite=overwrite), len(files), "Files"
+    )
     if whole_set:
         from core.datasets.share import share_dataset
         from core.datasets.store import load_dataset
@@ -164,6 +171,7 @@ def alter(
     closeness: Annotated[
         float, Option("--t", min=0, max=1, help="A group's distance from the whole set, at most.")
     ] = 1,
+    overwrite: Overwrite = False,
 ) -> None:
     """Change how a face's gender, age or race is perceived, or its identity, and keep the rest."""
     from core.anonymize.batch import anonymize_files
@@ -186,7 +194,7 @@ def alter(
             raise MienError("--k takes one labelled set.")
         dataset = imported(str(inputs[0]), with_progress)
         shared = SharedResiduals(dataset, mmda, edit, Guarantee(k, diversity, closeness), sensitive, key)
-        outcomes, count = alter_dataset(dataset, shared, out, key), len(dataset.photos)
+        outcomes, count = alter_dataset(dataset, shared, out, key, overwrite), len(dataset.photos)
         say(shared.verify(with_progress))
     else:
         if sensitive or diversity > 1 or closeness < 1:
@@ -195,7 +203,7 @@ def alter(
             raise MienError("Nothing to change. Give --gender, --age, --race, --set or --identity.")
         files = plan(inputs, out)
         outcomes, count = (
-            anonymize_files(files, Settings(Alter(mmda, edit), key=key), with_progress),
+            anonymize_files(files, Settings(Alter(mmda, edit), key=key), with_progress, overwrite=overwrite),
             len(files),
         )
         if not identity:

@@ -1,9 +1,11 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from core.files import digest_of
 from core.models import ASSETS
 
 
@@ -49,6 +51,12 @@ def test_out_mirrors_the_media_and_bad_files_stop_nothing(mien, tree, tmp_path):
         ["in/a.JPG", "-o", "in"],
         ["in/a.JPG", "-o", "in/../in/a.JPG"],
         ["in", "-o", "link"],
+        ["in", "-o", "link", "--overwrite"],
+        ["in", "-o", "in/visit 2", "--overwrite"],
+        ["in", "-o", "out", "--report", "consent.csv", "--overwrite"],
+        ["in", "-o", "out", "--report", "labels.json"],
+        ["in", "-o", "out", "--report", "out/deep/report.json"],
+        ["in/visit 2", "-o", "in", "--report", "link/report.json"],
         ["in", "-o", "in/visit 2"],
         ["in", "-o", "one.jpg"],
         ["in", "-o", "out", "--report", "in/visit 2/患者.happy"],
@@ -59,13 +67,15 @@ def test_out_mirrors_the_media_and_bad_files_stop_nothing(mien, tree, tmp_path):
 )
 def test_a_wrong_call_writes_nothing(mien, tree, tmp_path, arguments):
     (tmp_path / "link").symlink_to("in")
+    (tmp_path / "consent.csv").write_text("Jane Doe,yes")
+    (tmp_path / "labels.json").write_text('{"format": 1, "files": []}')
     before = tree(".")
     assert mien("anonymize", *arguments)[0] == 2 and tree(".") == before
 
 
 def test_a_portrait_never_lands_on_an_input(mien, tree):
     shutil.copy("in/a.JPG", "in/a_1.JPG")
-    status, printed = mien("anonymize", "in/a_1.JPG", "-o", "in/a.JPG", "--cover", "portrait")
+    status, printed = mien("anonymize", "in/a_1.JPG", "-o", "in/a.JPG", "--cover", "portrait", "--overwrite")
     assert status == 1 and "would overwrite" in printed and tree("in")["a_1.JPG"] == tree("in")["a.JPG"]
 
 
@@ -75,9 +85,9 @@ def test_a_rerun_skips_only_what_matches_its_record(mien, tree, tmp_path, face):
 
     assert "1 written" in rerun() and "1 skipped" in rerun()
     shutil.copy("in/a.JPG", "out/a.JPG")
-    assert "1 written" in rerun() and tree("out")["a.JPG"] != tree("in")["a.JPG"]
+    assert "1 written" in rerun("--overwrite") and tree("out")["a.JPG"] != tree("in")["a.JPG"]
     Image.fromarray(face[5:]).save("in/a.JPG")
-    assert "1 written" in rerun()
+    assert "1 written" in rerun("--overwrite")
     assert "1 written" in rerun("--method", "blur") and "1 written" in rerun()
     shutil.copytree(ASSETS / "model", "model")
     assert "1 skipped" in rerun("--model", "model")
@@ -134,3 +144,89 @@ def test_a_full_disk_leaves_no_half_file(mien, tree, monkeypatch):
     monkeypatch.setattr("pathlib.Path.write_bytes", write_half)
     status, printed = mien("anonymize", "in", "-o", "out")
     assert status == 1 and "No space left" in printed and not tree("out")
+
+
+@pytest.mark.parametrize("command", [["anonymize"], ["alter", "--age", "old"]])
+def test_swapped_arguments_cost_no_original(mien, tree, command):
+    assert mien(*command, "in", "-o", "out")[0] == 0
+    originals = tree("in")
+    status, printed = mien(*command, "out", "-o", "in")
+    assert status == 1 and "in/a.JPG is in the way" in printed and tree("in") == originals
+    assert mien(*command, "out", "-o", "in", "--overwrite")[0] == 0 and tree("in") != originals
+
+
+@pytest.mark.parametrize("cover", ["face", "portrait"])
+def test_a_second_card_at_the_same_path_is_another_input(mien, tree, cover):
+    def run(*options):
+        return mien("anonymize", "in/a.JPG", "-o", "out", "--cover", cover, *options)[0]
+
+    assert run() == 0
+    first = tree("out")
+    Image.new("RGB", (80, 80)).save("in/a.JPG")
+    assert run() == run("--overwrite") == 1 and tree("out") == first
+    shutil.copy(ASSETS / "demo/invented-02/sad/1.jpg", "in/a.JPG")
+    assert run() == 1 and tree("out") == first
+    assert run("--overwrite") == 0 and tree("out") != first
+
+
+def test_mien_knows_its_outputs_wherever_they_are_moved(mien, tree, tmp_path):
+    mien("anonymize", "in", "-o", "out")
+    mien("anonymize", "in", "-o", "other")
+    Path("out").rename("moved")
+    Path("in").rename("card")
+    assert "2 skipped" in mien("anonymize", "card", "-o", "card/../moved")[1]
+    assert mien("anonymize", "card", "-o", tmp_path / "moved", "--cover", "portrait")[0] == 0
+    assert set(tree("moved")) == {"a_1.JPG", "visit 2/患者.happy_1.gif"} and len(tree("other")) == 2
+
+
+def test_copies_and_numbered_names_keep_their_own_portraits(mien, tree):
+    shutil.copy("in/a.JPG", "in/a_1.JPG")
+    for expected in ("2 written", "2 skipped"):
+        status, printed = mien("anonymize", "in/a_1.JPG", "in/a.JPG", "-o", "out", "--cover", "portrait")
+        assert status == 0 and expected in printed and set(tree("out")) == {"a_1.JPG", "a_1_1.JPG"}
+
+
+def test_colliding_portraits_fail_on_every_run(mien, tree):
+    Image.open(ASSETS / "demo/invented-02/sad/1.jpg").save("in/visit 2/患者.happy.gif")
+    results = []
+    for options in ([], [], ["--overwrite"]):
+        status, printed = mien("anonymize", "in/visit 2", "-o", "out", "--cover", "portrait", *options)
+        assert status == 1 and "Failed in/visit 2/患者.happy.gif" in printed
+        results.append(tree("out"))
+    assert results[0] == results[1] == results[2]
+
+
+def test_old_outputs_stay_until_the_new_ones_are_written(mien, tree, monkeypatch):
+    def full(path, content):
+        raise OSError(28, "No space left on device")
+
+    mien("anonymize", "in", "-o", "out")
+    before = tree("out")
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    status, printed = mien("anonymize", "in", "-o", "out", "--cover", "portrait")
+    assert status == 1 and tree("out") == before and "out/a.JPG is not from this run" in printed
+
+
+def test_overwrite_deletes_no_file_that_it_does_not_replace(mien, tree):
+    shutil.copytree("in", "backup")
+    assert mien("anonymize", "in/a.JPG", "-o", "backup", "--cover", "portrait")[0] == 1
+    printed = mien("anonymize", "in/a.JPG", "-o", "backup", "--cover", "portrait", "--overwrite")[1]
+    assert "backup/a.JPG is not from this run" in printed and tree("backup")["a.JPG"] == tree("in")["a.JPG"]
+
+
+def test_a_report_replaces_an_earlier_one(mien):
+    for expected in ("written", "skipped"):
+        mien("anonymize", "in/a.JPG", "-o", "out", "--report", "report.json")
+        assert json.loads(Path("report.json").read_text())["files"][0]["status"] == expected
+
+
+def test_outputs_of_the_first_version_need_overwrite_once(mien, tree, home):
+    (home / "records").mkdir()
+    Path("in/out").mkdir()
+    shutil.copy(ASSETS / "demo/invented-02/sad/1.jpg", "in/out/a.JPG")
+    (home / "records" / digest_of(Path("in/out/a.JPG"))).touch()
+    (old_record := home / "records" / f"{'0' * 64}.json").write_text("{}")
+    command = ["anonymize", "in", "-o", "in/out", "--cover", "portrait"]
+    status, printed = mien(*command)
+    assert status == 1 and "--overwrite" in printed and not old_record.exists()
+    assert mien(*command, "--overwrite")[0] == mien(*command)[0] == 0 and "a.JPG" not in tree("in/out")

@@ -11,12 +11,13 @@ from typing import Any
 
 import cv2
 
-from core.anonymize.plan import Job, real_path
+from core.anonymize.plan import Job
 from core.anonymize.records import Records
 from core.anonymize.settings import Settings
-from core.anonymize.task import FileOutcome, Result, Status, Task, run_task
-from core.errors import MienError, in_one_line
-from core.files import replacing
+from core.anonymize.shelver import Shelver
+from core.anonymize.task import FileOutcome, Task, run_task
+from core.choices import Cover
+from core.errors import MienError
 from core.pools import Progress, open_pool, quietly
 from core.workspace import workspace
 
@@ -24,13 +25,20 @@ _ABANDONED_SECONDS = 24 * 3600
 
 
 def anonymize_files(
-    jobs: list[Job], settings: Settings, frames_progress: Progress = quietly, cluster: str | None = None
+    jobs: list[Job],
+    settings: Settings,
+    frames_progress: Progress = quietly,
+    cluster: str | None = None,
+    *,
+    overwrite: bool = False,
+    recorded: bool = True,
 ) -> Iterator[FileOutcome]:
-    records, stopped, staging = Records(), threading.Event(), _new_staging()
+    """A record leads from an input to its outputs, so a run that hides its inputs' names is not `recorded`."""
+    records, stopped, staging = Records() if recorded else None, threading.Event(), _new_staging()
     cv2.setNumThreads(
         1 if len(jobs) > 1 else -1
     )  # with a file on each core, its own threads only get in the way
-    shelver = _Shelver(jobs, records)
+    shelver = Shelver(jobs, records, overwrite, settings.cover is Cover.PORTRAIT)
 
     def until_stopped(frames: Iterable[Any], total: int, label: str) -> Iterator[Any]:
         for frame in frames_progress(frames, total, label):
@@ -42,7 +50,8 @@ def anonymize_files(
         Task(
             job.absolute() if cluster else job,
             settings,
-            records.get(job.target),
+            records,
+            overwrite,
             staging,
             quietly if cluster else until_stopped,
         )
@@ -57,41 +66,6 @@ def anonymize_files(
                 stopped.set()  # else closing the pool would wait for a whole clip
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-
-
-class _Shelver:
-    """All writing to OUT happens here, in one thread."""
-
-    def __init__(self, jobs: list[Job], records: Records) -> None:
-        self._records, self._sources = records, {real_path(job.source) for job in jobs}
-        self._written: set[Path] = set()
-
-    def put(self, job: Job, result: Result) -> FileOutcome:
-        outcome = result.outcome
-        outcome.input = str(job.source)
-        try:
-            self._write(job, result)
-        except (MienError, OSError) as error:
-            outcome = FileOutcome(outcome.input, Status.FAILED, in_one_line(error))
-        if outcome.status in (Status.WITHHELD, Status.FAILED) and job.target.is_file():
-            outcome.why += f"; {job.target} is not from this run, so check it before sharing"
-        return outcome
-
-    def _write(self, job: Job, result: Result) -> None:
-        outputs = {job.target.parent / name: content for name, content in result.files.items()}
-        for path in outputs:
-            if real_path(path) in self._sources or path in self._written:
-                raise MienError(f"its output {path} would overwrite an input or another input's output")
-        self._written |= outputs.keys()
-        if outputs and result.record:  # recorded first, so that no output of Mien's is ever without a record
-            self._records.put(job.target, result.record)
-        for path in result.outdated:  # made with other settings, it may show what these settings hide
-            if path.name not in result.files and real_path(path) not in self._sources:
-                path.unlink(missing_ok=True)
-        for path, content in outputs.items():
-            with replacing(path) as scratch:
-                shutil.move(content, scratch) if isinstance(content, Path) else scratch.write_bytes(content)
-            result.outcome.outputs.append(str(path))
 
 
 def _new_staging() -> Path:

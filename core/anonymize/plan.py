@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -51,6 +52,15 @@ def plan(inputs: list[Path], out: Path) -> list[Job]:
         if real_path(job.target) in sources:
             raise MienError(f"{job.target} is an input, and Mien never overwrites one. Choose another OUT.")
     return jobs
+
+
+def check_clear(paths: Iterable[Path], own_names: Container[str]) -> None:
+    for path in paths:
+        if os.path.lexists(path) and path.name not in own_names:
+            raise MienError(
+                f"{path} is in the way, and Mien has no record of making it from this input. "
+                "Choose another OUT, or give --overwrite to replace it"
+            )
 
 
 def real_path(path: Path) -> object:

@@ -1,6 +1,8 @@
 """A run's account of itself: what was done to each file and face, and why."""
 
 import json
+import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -8,7 +10,7 @@ from pathlib import Path
 
 from core import VERSION
 from core.anonymize.outcomes import Span
-from core.anonymize.plan import Job, real_path
+from core.anonymize.plan import real_path
 from core.anonymize.task import FileOutcome, Status
 from core.errors import MienError
 from core.files import write_atomically
@@ -19,17 +21,26 @@ SPANS_TOLD = 10
 SOUND_DROPPED = "The sound was dropped, since a voice identifies people."
 
 
-def check_report_path(path: Path, jobs: list[Job], key_file: Path | None, shared: Path | None = None) -> None:
-    if shared and path.resolve().is_relative_to(shared.resolve()):
-        raise MienError(f"The report names the real files, so it can't lie in {shared}.")
-    # An earlier report in an input folder is no input, so it may be replaced.
-    media = [file for job in jobs for file in (job.source, job.target) if job.named or file.suffix != ".json"]
-    taken = {real_path(file) for file in (*media, key_file) if file}
-    if real_path(path) in taken or format_named_by(path) or path.is_dir():
+def check_report_path(path: Path, out: Path) -> None:
+    folder = path.parent.resolve()
+    if real_path(out) in map(real_path, (path, folder, *folder.parents)):
+        raise MienError(f"The report names the real files, so it can't lie in {out}. Put it beside that.")
+    if format_named_by(path) or out.resolve().is_relative_to(path.resolve()):
         raise MienError(f"The report can't be written to {path}. Name a .json file of its own.")
+    _check_replaceable(path)
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            if re.match(rb'{\s*"format":\s*\d+,\s*"mien":', file.read(100)):
+                return
+    if os.path.lexists(path):
+        raise MienError(f"{path} exists and is no report of Mien's. Give the report another name.")
 
 
 def write_report(path: Path, outcomes: list[FileOutcome], **settings: object) -> None:
+    _check_replaceable(path)
     report = {"format": FORMAT, "mien": VERSION, "settings": settings, "files": list(map(asdict, outcomes))}
     write_atomically(path, json.dumps(report, indent=1, default=str).encode())
 
@@ -39,6 +50,8 @@ def told(outcomes: list[FileOutcome]) -> Iterator[str]:
     for outcome in outcomes:
         if outcome.status not in (Status.WRITTEN, Status.SKIPPED):
             yield f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}"
+        if outcome.stray and outcome.stray not in outcome.why:
+            yield f"{outcome.stray} is not from this run, so check it before sharing."
         if outcome.review:
             yield f"Review these moments of {outcome.input}:"
             yield from (f"  {Span(**span)}" for span in outcome.review[:SPANS_TOLD])

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core import VERSION
-from core.anonymize.photo import anonymize_photo
-from core.anonymize.plan import Job
-from core.anonymize.records import Record
+from core.anonymize.photo import anonymize_photo, portrait_name
+from core.anonymize.plan import Job, check_clear
+from core.anonymize.records import Record, Records, intact_outputs
 from core.anonymize.settings import Settings
 from core.anonymizers.base import CannotRedraw, Role
+from core.choices import Cover
 from core.errors import MienError, NotMedia, in_one_line
 from core.faces.landmarks import find_faces
 from core.faces.quality import why_unreadable
 from core.files import digest_of
 from core.media.formats import CLIP_FORMATS, PHOTO_FORMATS, UNSUPPORTED_SUFFIXES, format_named_by
 from core.media.images import Photo
-from core.media.read import read_media, read_rgb
+from core.media.read import read_media
 from core.models import ModelError
 from core.pools import Progress, quietly
 
@@ -45,13 +46,15 @@ class FileOutcome:
     faces: list[dict[str, Any]] = field(default_factory=list)
     review: list[dict[str, Any]] = field(default_factory=list)  # moments of a clip
     sound_dropped: bool = False
+    stray: str = ""  # a file in OUT that has this input's name and is not from this run
 
 
 @dataclass(frozen=True)
 class Task:
     job: Job
     settings: Settings
-    record: Record | None  # of an earlier run
+    records: Records | None
+    overwrite: bool
     staging: Path  # clips are too large to return, so they wait here
     progress: Progress = quietly
 
@@ -61,7 +64,7 @@ class Result:
     outcome: FileOutcome
     files: dict[str, bytes | Path] = field(default_factory=dict)  # by name
     record: Record | None = None
-    outdated: list[Path] = field(default_factory=list)  # an earlier run's outputs
+    earlier: dict[str, str] = field(default_factory=dict)  # what Mien made of this input there before
 
 
 def run_task(task: Task) -> Result:
@@ -79,7 +82,7 @@ def run_task(task: Task) -> Result:
 
 
 def _anonymize(task: Task) -> Result:
-    job, record = task.job, task.record
+    job = task.job
     if job.source.name.startswith("._"):
         return Result(FileOutcome(str(job.source), Status.IGNORED, "macOS metadata"))
     if job.source.suffix.lower() in UNSUPPORTED_SUFFIXES:
@@ -89,19 +92,21 @@ def _anonymize(task: Task) -> Result:
     if not job.source.is_file():
         raise NotMedia("it is a broken link or no regular file")
 
-    media = None if record else read_media(job.source)  # what is no media needs no hashing
+    # What is no media needs no hashing, and what is skipped no decoding.
+    media = None if format_named_by(job.source) else read_media(job.source)
     digest = digest_of(job.source)
     recipe = _recipe(job, digest, task.settings)
-    earlier = record.intact_outputs(job.target.parent) if record else []
-    if record and len(earlier) == len(record.outputs) and record.recipe == recipe:
-        why = "input, settings, model and output match an earlier run"
-        return Result(
-            FileOutcome(
-                str(job.source), Status.SKIPPED, why, list(map(str, earlier)), record.faces, record.review
-            )
-        )
+    records = task.records.get(digest, job.target) if task.records else []
+    earlier = intact_outputs(records, job.target.parent)
+    for record in records:
+        if record.recipe == recipe and record.outputs.items() <= earlier.items():
+            why = "input, settings, model and output match an earlier run"
+            outcome = FileOutcome(str(job.source), Status.SKIPPED, why, [], record.faces, record.review)
+            return Result(outcome, {}, record, earlier)
 
     media = media or read_media(job.source)
+    if not task.overwrite:  # before the work, which may take hours
+        check_clear([_first_output(job, media, task.settings.cover)], earlier)
     if job.person:
         task = replace(task, settings=replace(task.settings, lead=_role_of(job, task.settings)))
     outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, task)
@@ -110,7 +115,14 @@ def _anonymize(task: Task) -> Result:
         name: digest_of(x) if isinstance(x, Path) else hashlib.sha256(x).hexdigest()
         for name, x in files.items()
     }
-    return Result(outcome, files, Record(recipe, digests, outcome.faces, outcome.review), earlier)
+    return Result(outcome, files, Record(digest, recipe, digests, outcome.faces, outcome.review), earlier)
+
+
+def _first_output(job: Job, media: "Photo | Clip", cover: Cover) -> Path:
+    if cover is not Cover.PORTRAIT:
+        return job.target
+    kind = (job.kind or media.format) if isinstance(media, Photo) else media.kind_for(job.target)
+    return job.target.with_name(portrait_name(job.target, 1, kind))
 
 
 def _photo(photo: Photo, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
@@ -143,8 +155,10 @@ def _role_of(job: Job, settings: Settings) -> Role:
     """The one stand-in of a labelled person, chosen by the first of their files that allows it."""
     for reference in job.references:
         with suppress(MienError, CannotRedraw):
-            faces = find_faces(image := read_rgb(reference))
-            if faces and not why_unreadable(faces[0]):
+            media = read_media(reference)
+            faces = find_faces(image := media.pages[0].rgb if isinstance(media, Photo) else media.middle())
+            theirs = isinstance(media, Photo) or len(faces) == 1  # in a clip, the nearest may be a visitor
+            if faces and theirs and not why_unreadable(faces[0]):
                 return settings.anonymizer.cast(
                     image, faces[0], settings.key.rng("person", job.person), settings.cover
                 )

@@ -1,0 +1,65 @@
+"""Putting results into OUT. Mien replaces only what it wrote itself from the same input."""
+
+import re
+import shutil
+from pathlib import Path
+
+from core.anonymize.plan import Job, check_clear, real_path
+from core.anonymize.records import Records
+from core.anonymize.task import FileOutcome, Result, Status
+from core.errors import MienError, in_one_line
+from core.files import replacing
+
+
+class Shelver:
+    """All writing to OUT happens here, in one thread."""
+
+    def __init__(self, jobs: list[Job], records: Records | None, overwrite: bool, portraits: bool) -> None:
+        self._records, self._overwrite, self._portraits = records, overwrite, portraits
+        self._inputs = {real_path(job.source) for job in jobs}
+        self._stems = {path for job in jobs for path in (job.target, job.target.with_suffix(""))}
+        self._outputs: set[object] = set()  # of this run, the skipped ones too
+
+    def put(self, job: Job, result: Result) -> FileOutcome:
+        outcome = result.outcome
+        outcome.input = str(job.source)
+        try:
+            self._write(job, result)
+        except (MienError, OSError) as error:
+            outcome = FileOutcome(outcome.input, Status.FAILED, in_one_line(error))
+        if outcome.status is not Status.IGNORED and self._is_stray(job.target):
+            outcome.stray = str(job.target)
+        return outcome
+
+    def _write(self, job: Job, result: Result) -> None:
+        outputs = [job.target.with_name(name) for name in (result.record.outputs if result.record else ())]
+        for path in outputs:
+            if self._belongs_to_run(path):
+                raise MienError(f"its output {path} would overwrite an input or another input's output")
+        # Another run's file of the input's own name may be a whole scene, which must not stay beside portraits.
+        namesakes = [job.target] if outputs and self._is_stray(job.target) else []
+        if not self._overwrite:
+            check_clear(outputs + namesakes, result.earlier)
+        outdated = [job.target.with_name(name) for name in result.earlier]
+        outdated += [path for path in namesakes if self._records and self._records.wrote(path)]
+
+        if result.files and result.record and self._records:  # first, so that no output is without a record
+            self._records.put(job.target, result.record)
+        for name, content in result.files.items():
+            with replacing(job.target.with_name(name)) as scratch:
+                shutil.move(content, scratch) if isinstance(content, Path) else scratch.write_bytes(content)
+        self._outputs.update(map(real_path, outputs))
+        result.outcome.outputs = list(map(str, outputs))
+        for path in outdated:  # made with other settings, it may show what these settings hide
+            if not self._belongs_to_run(path):
+                path.unlink(missing_ok=True)
+
+    def _belongs_to_run(self, path: Path) -> bool:
+        return (file := real_path(path)) in self._inputs or file in self._outputs
+
+    def _is_stray(self, path: Path) -> bool:
+        # a_1.jpg may be a portrait of a.jpg, whose turn is still to come.
+        portrait = re.fullmatch(r"(.+)_\d+", path.stem)
+        if self._portraits and portrait and path.parent / portrait[1] in self._stems:
+            return False
+        return path.is_file() and not self._belongs_to_run(path)
