@@ -64,7 +64,8 @@ def test_the_judge_is_a_resnet9_that_learns():
     assert round(sum(p.numel() for p in resnet9(64, 3, 10).parameters()) / 1e6, 1) == 6.6
     views, classes = np.random.default_rng(0).integers(0, 90, (60, 16, 16, 1), np.uint8), np.arange(60) % 2
     views[classes == 1, 5:11] += 150
-    assert (Judge(views[:40], classes[:40], Recipe(4, 960)).predict(views[40:]) == classes[40:]).all()
+    # A hundred steps: after thirty, batch norm's running statistics still lag, and rounding decides.
+    assert (Judge(views[:40], classes[:40], Recipe(4, 3200)).predict(views[40:]) == classes[40:]).all()
 
 
 def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tmp_path, monkeypatch):
