@@ -63,10 +63,13 @@ def study(
     """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
     from core.datasets.store import imported, labelled_datasets
     from core.jobs.queue import enqueue
+    from core.pools import check_cluster_address
     from core.study.report import save_report
     from core.study.results import create_study, load_study
     from core.study.tables import method_table
 
+    if cluster:
+        check_cluster_address(cluster)
     job = create_study(
         [imported(name, with_progress) for name in datasets or labelled_datasets()], quick, cluster
     )
@@ -142,5 +145,5 @@ def delete_job(name: str, yes: Yes = False) -> None:
 
     job = find_job(name)
     if not yes:
-        typer.confirm(f"Delete this {job.shelf.noun}?", abort=True)
+        typer.confirm(f"Delete the {job.shelf.noun} {job.name!r}?", abort=True)
     job.shelf.delete(name)

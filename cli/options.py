@@ -11,5 +11,8 @@ AllViews = Annotated[bool, Option("--all-views", help="Use the side views of Lon
 KeepDuplicates = Annotated[
     bool, Option("--keep-duplicates", help="Keep copies of one picture, as the thesis does.")
 ]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler of yours, to do the work.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Your Dask scheduler: tls://HOST:PORT, or tcp:// on this computer."),
+]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]

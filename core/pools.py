@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -62,17 +63,35 @@ def map_each(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     return parallel_map(work, items) if len(items) > 1 else map(work, items)
 
 
+def check_cluster_address(address: str) -> None:
+    """Keys, landmarks and faces leave this computer only encrypted."""
+    if not re.fullmatch(r"tls://.+|(tcp://)?(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", address):
+        raise MienError(
+            f"{address} is neither on this computer nor encrypted. Give a tls:// address; docs/cluster.md has the steps."
+        )
+
+
 def _cluster_pool(address: str) -> Iterator[Pool]:
+    check_cluster_address(address)
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client, KilledWorker, Security
     except ImportError:
         raise MienError("--cluster needs Dask: in Mien's folder, pip install '.[cluster]'.") from None
     from mien.launch import run_pickled
 
+    encrypted = address.startswith("tls://")
+    security = Security(require_encryption=encrypted)  # the certificates are in Dask's own configuration
+    if encrypted and not (security.tls_ca_file and security.tls_client_cert):
+        raise MienError(
+            "Dask's configuration names no certificates. Set ca-file and client.cert under distributed.comm.tls; docs/cluster.md has the steps."
+        )
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, security=security)
     except (OSError, ValueError):
-        raise MienError(f"No Dask scheduler answers at {address}.") from None
+        hint = (
+            ", or the certificates in Dask's configuration are unreadable or not that cluster's" * encrypted
+        )
+        raise MienError(f"No Dask scheduler answers at {address}{hint}.") from None
     with client:
         try:
             client.wait_for_workers(1, WORKER_SECONDS)
