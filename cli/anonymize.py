@@ -1,5 +1,6 @@
 """`mien anonymize` and `mien alter`."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +11,12 @@ from typer import Argument, Option
 from cli.options import Cluster
 from core.choices import Cover, Method
 from core.console import say, with_progress
+from core.datasets.folder_layout import FolderLayout
 from core.errors import MienError
 
 if TYPE_CHECKING:
     from core.anonymize.task import FileOutcome
+    from core.datasets.dataset import Dataset
 
 app = typer.Typer()
 Overwrite = Annotated[
@@ -70,8 +73,28 @@ def anonymize(
         Path | None, Option(metavar="FILE.json", help="Write what was done to each file and face.")
     ] = None,
     overwrite: Overwrite = False,
+    layout: Annotated[
+        FolderLayout | None, Option(help="For --linkable: what the names in a folder's paths stand for.")
+    ] = None,
+    confirmed_labels: Annotated[
+        list[str] | None,
+        Option(
+            "--confirm-label",
+            metavar="LABEL",
+            help="For an imported set: publish this label, which Mien doesn't know.",
+        ),
+    ] = None,
+    recognizer: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE.onnx",
+            exists=True,
+            dir_okay=False,
+            help="For an imported set: the recogniser of its audit. By default, SFace.",
+        ),
+    ] = None,
 ) -> None:
-    """Anonymize photos and videos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call."""
+    """Anonymize photos and videos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call, 3 a set not verified."""
     from core.anonymize.batch import anonymize_files
     from core.anonymize.plan import plan
     from core.anonymize.report import check_report_path
@@ -80,6 +103,12 @@ def anonymize(
     from core.shelves import names_a_dataset
 
     whole_set = len(inputs) == 1 and names_a_dataset(inputs[0])
+    if (confirmed_labels or recognizer) and not whole_set:
+        raise MienError(
+            "--confirm-label and --recognizer are for an imported set. Check a folder with `mien audit`."
+        )
+    if layout and (whole_set or not linkable):
+        raise MienError("--layout is for folders with --linkable.")
     cover = cover or (Cover.PORTRAIT if whole_set else Cover.FACE)
     files = [] if whole_set else plan(inputs, out)
     if report:
@@ -99,7 +128,7 @@ def anonymize(
     if linkable:
         from core.anonymize.linking import with_people
 
-        files = files and with_people(files, inputs)
+        files = files and with_people(files, inputs, layout)
         again = " Give --key-file for later visits to get the same ones." * (not settings.key.given)
         say(
             f"Each labelled person keeps one stand-in, so the output is pseudonymized, not anonymous.{again}",
@@ -114,21 +143,35 @@ def anonymize(
         "keep_faceless": keep_faceless,
         "keep_audio": keep_audio,
     }
-    outcomes = with_progress(
-        anonymize_files(files, settings, with_progress, cluster, overwrite=overwrite), len(files), "Files"
-    )
     if whole_set:
+        from core.audit.recognizers import best_recognizer
+        from core.audit.verdict import Verdict
         from core.datasets.share import share_dataset
         from core.datasets.store import load_dataset
 
-        shared = share_dataset(load_dataset(str(inputs[0])), out, settings, linkable, with_progress, cluster)
-        say(shared.audit)
-        say(shared.notice())
-        outcomes = shared.outcomes
-    tell_outcomes(outcomes, report, asked)
+        dataset = load_dataset(str(inputs[0]))
+        labels, judge = confirmed_labels or ask_about_labels(dataset), best_recognizer(recognizer)
+        shared = share_dataset(dataset, out, settings, linkable, judge, labels, with_progress, cluster)
+        all_written = tell_outcomes(shared.outcomes, report, asked)
+        for paragraph in (*shared.audit, shared.notice()):
+            say(paragraph)
+        raise typer.Exit(1 if not all_written else 0 if shared.verdict is Verdict.PASSED else 3)
+    outcomes = anonymize_files(files, settings, with_progress, cluster, overwrite=overwrite)
+    raise typer.Exit(0 if tell_outcomes(with_progress(outcomes, len(files), "Files"), report, asked) else 1)
 
 
-def tell_outcomes(coming: Iterable["FileOutcome"], report: Path | None, asked: dict[str, object]) -> None:
+def ask_about_labels(dataset: "Dataset") -> list[str]:
+    """The unknown labels that the user confirms. Without a terminal, none."""
+    from core.datasets.share import unknown_labels
+
+    if not (labels := unknown_labels(dataset)) or not (sys.stdin and sys.stdin.isatty()):
+        return []
+    say(f"Mien doesn't know these labels: {', '.join(map(repr, labels))}.", err=True)
+    return labels if typer.confirm("Do they name nobody, and may they be published?", err=True) else []
+
+
+def tell_outcomes(coming: Iterable["FileOutcome"], report: Path | None, asked: dict[str, object]) -> bool:
+    """Whether all were written."""
     from core.anonymize.report import all_written, told, write_report
 
     outcomes = []
@@ -140,7 +183,7 @@ def tell_outcomes(coming: Iterable["FileOutcome"], report: Path | None, asked: d
             say(line)
         if report:
             write_report(report, outcomes, **asked)
-    raise typer.Exit(0 if all_written(outcomes) else 1)
+    return all_written(outcomes)
 
 
 @app.command()
@@ -208,4 +251,4 @@ def alter(
         )
         if not identity:
             say(NOT_ANONYMOUS, err=True)
-    tell_outcomes(with_progress(outcomes, count, "Altering"), None, {})
+    raise typer.Exit(0 if tell_outcomes(with_progress(outcomes, count, "Altering"), None, {}) else 1)

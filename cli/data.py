@@ -9,6 +9,7 @@ from typer import Argument, Option
 from cli.options import AllViews, DatasetName, KeepDuplicates, Yes
 from core.choices import Frame
 from core.console import say, say_table, with_progress
+from core.datasets.folder_layout import FolderLayout
 
 app = typer.Typer()
 data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
@@ -73,12 +74,15 @@ def import_data(
             help="Drop faces with a smaller share of their landmarks inside the face's box. 0.95 for FDF, else 0.",
         ),
     ] = None,
+    layout: Annotated[
+        FolderLayout | None, Option(help="What the last names of a photo's path stand for, where Mien asks.")
+    ] = None,
 ) -> None:
     """Copy a labelled set into the workspace and find its landmarks."""
     from core.datasets.dataset import Options
     from core.datasets.store import default_name, import_dataset
 
-    options = Options(all_views, keep_duplicates, min_confidence)
+    options = Options(all_views, keep_duplicates, min_confidence, layout)
     dataset = import_dataset(source, name or default_name(source), options, with_progress)
     say(
         f"Imported {dataset.name} ({dataset.layout} layout): {dataset.summary()}. `mien data show` says more."
@@ -126,9 +130,10 @@ def delete_data(
     yes: Yes = False,
 ) -> None:
     """Delete a set, or one person in it, with everything derived from them."""
-    from core.datasets.store import delete_dataset, deletion_notice, withdraw_person
+    from core.datasets.notices import what_goes, what_stays
+    from core.datasets.store import delete_dataset, withdraw_person
 
-    say(deletion_notice(name, person))
+    say(f"This deletes {what_goes(name, person)}. {what_stays(name, person)}")
     if not yes:
         typer.confirm("Go on?", abort=True)
     delete_dataset(name) if person is None else withdraw_person(name, person)
@@ -166,5 +171,5 @@ def clear_cache() -> None:
     """Delete the cached landmarks, also those of folders that were read but never imported."""
     from core.datasets.measure import LandmarkCache
 
-    LandmarkCache().forget()
+    LandmarkCache().clear()
     say("The landmark cache is empty.")

@@ -57,6 +57,12 @@ class Shelf:
             shutil.rmtree(self.folder(name), ignore_errors=True)
             raise
 
+    def clear_unfinished(self) -> None:
+        """What a killed `making` left. The caller sees to it that none is under way."""
+        for folder in workspace(self.part).glob("*/"):
+            if not (folder / "about.json").exists():
+                shutil.rmtree(folder)
+
     def write(self, name: str, content: dict[str, Any]) -> None:
         about = {"format": FORMAT, "name": name.strip()} | content
         write_atomically(self.folder(name) / "about.json", json.dumps(about, indent=1).encode())

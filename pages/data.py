@@ -6,9 +6,10 @@ from core.anonymize.report import told
 from core.anonymize.settings import Settings
 from core.anonymizers.methods import make_anonymizer
 from core.choices import Cover
-from core.datasets import sources, store, views
+from core.datasets import notices, sources, store, views
 from core.datasets.dataset import CONFLICT, DUPLICATE, Dataset, Options
-from core.errors import MienError
+from core.datasets.folder_layout import FolderLayout
+from core.errors import MienError, in_one_line
 from core.media.previews import jpeg
 from pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain, with_progress
 
@@ -28,6 +29,13 @@ def import_form() -> None:
         typed = st.text_input("Folder, zip or manifest on this computer", placeholder="~/faces/jaffe").strip()
         upload = st.file_uploader("Or upload a zip", type="zip")
         name = st.text_input("Name", placeholder="By default, the folder's or the zip's")
+        layout = st.selectbox(
+            "Layout of the folders",
+            FolderLayout,
+            index=None,
+            placeholder="By default, told by the names",
+            help="What the last names of a photo's path stand for. `emotion/person` reads `happy/Ada.jpg`.",
+        )
         all_views = st.checkbox("Use the side views of London and KDEF too")
         keep_duplicates = st.checkbox("Keep copies of one picture, as the thesis does")
         filtered = st.checkbox(
@@ -37,7 +45,7 @@ def import_form() -> None:
             if bool(typed) == bool(upload):
                 raise MienError("Give either a path or a zip.")
             path = Path(upload.name) if upload else typed_path(typed)
-            options = Options(all_views, keep_duplicates, 0.95 if filtered else None)
+            options = Options(all_views, keep_duplicates, 0.95 if filtered else None, layout)
             opened(
                 store.import_dataset(upload or path, name or store.default_name(path), options, with_progress)
             )
@@ -96,32 +104,71 @@ def show_tables(dataset: Dataset) -> None:
 
 
 def share_form(dataset: Dataset) -> None:
+    from core.audit.recognizers import best_recognizer
+    from core.audit.verdict import Verdict
+    from core.datasets.share import share_dataset, unknown_labels
+
     contents = "Portraits with new file names and person ids, the emotion labels, and an audit."
     with st.form("share", border=False):
         typed = st.text_input("New folder on this computer", placeholder="~/faces/to-share", help=contents)
+        onnx = st.text_input(
+            "Recogniser for the audit, an ONNX file", placeholder="By default, SFace"
+        ).strip()
         linkable = st.checkbox("Keep one stand-in for each person (pseudonymization)")
+        if labels := unknown_labels(dataset):
+            st.warning(plain(f"Mien doesn't know these labels: {', '.join(map(repr, labels))}."))
+        confirmed = not labels or st.checkbox(
+            "These labels name nobody, and may be published", key=f"labels {dataset.name} {labels}"
+        )
         if st.form_submit_button("Write the copy"):
-            from core.datasets.share import share_dataset
-
             if not typed.strip():
                 raise MienError("Name a folder for the copy.")
+            if not confirmed:
+                raise MienError("Confirm the labels first, or correct them and import the set again.")
             settings = Settings(make_anonymizer(), Cover.PORTRAIT)
-            shared = share_dataset(dataset, typed_path(typed), settings, linkable, with_progress)
-            st.success(plain(shared.notice()))
-            st.text("\n".join([*told(shared.outcomes), shared.audit]))
+            recognizer = best_recognizer(typed_path(onnx) if onnx else None)
+            shared = share_dataset(
+                dataset, typed_path(typed), settings, linkable, recognizer, labels, with_progress
+            )
+            boxes = {Verdict.PASSED: st.success, Verdict.NOT_VERIFIED: st.warning, Verdict.FAILED: st.error}
+            boxes[shared.verdict](plain(shared.notice()))
+            st.text("\n".join([*told(shared.outcomes), *shared.audit]))
 
 
-def deletion_form(dataset: Dataset) -> None:
+def delete(reports: list[tuple[bool, str]], turn: int, name: str, person: str | None, account: str) -> None:
+    """A confirmation serves for one turn, so a second click finds it spent."""
+    if len(reports) != turn:
+        return
+    try:
+        store.delete_dataset(name) if person is None else store.withdraw_person(name, person)
+        reports.append((True, account))
+    except (MienError, OSError) as error:
+        reports.append((False, in_one_line(error)))
+
+
+def deletion_form(dataset: Dataset, reports: list[tuple[bool, str]]) -> None:
+    name, turn = dataset.name, len(reports)
     people = sorted({entry.person for entry in dataset.entries} - {""})
-    person = st.selectbox(
-        "Whom", [None, *people], format_func=lambda p: "The whole data set" if p is None else p
+    whom = st.selectbox(
+        "Whom",
+        ["", *people],
+        index=None,
+        format_func=lambda person: f"Person {person}" if person else "The whole data set",
+        key=f"whom {turn} {name}",
     )
-    st.write(plain(store.deletion_notice(dataset.name, person)))
-    sure = st.checkbox("I understand that this can't be undone", key=f"sure {dataset.name} {person}")
-    if st.button("Delete", disabled=not sure):
-        store.delete_dataset(dataset.name) if person is None else store.withdraw_person(dataset.name, person)
-        del st.session_state[f"sure {dataset.name} {person}"]
-        st.rerun()
+    if whom is None:
+        return
+    person, target = whom or None, repr((turn, name, whom))
+    goes, stays = notices.what_goes(name, person), notices.what_stays(name, person)
+    st.write(plain(f"This deletes {goes}. {stays}"))
+    sure = st.checkbox("I understand that this can't be undone", key=f"sure {target}")
+    st.button(
+        plain(f"Delete {person or name}"),
+        key=f"delete {target}",
+        disabled=not sure,
+        on_click=delete,
+        args=(reports, turn, name, person, f"Deleted {goes}. {stays}"),
+    )
 
 
 heading(
@@ -147,7 +194,11 @@ with errors_shown():
     show_tables(dataset)
     with st.expander("Make an anonymized copy to share"):
         share_form(dataset)
+    deletions = st.session_state.setdefault("data deletions", [])
+    with st.container():
+        for done, account in deletions[-1:]:
+            (st.success if done else st.error)(plain(account))
     if dataset.stored:
         with st.expander("Delete this set, or a person who withdraws consent"):
-            deletion_form(dataset)
+            deletion_form(dataset, deletions)
     next_step("scores", "see what each landmark carries")

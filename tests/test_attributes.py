@@ -148,6 +148,9 @@ def test_an_own_model_and_guarantees_for_a_set(mien, tmp_path):
     status, printed = mien(*alter, "--k", 2, "--l", 2, "--t", 0.1)
     assert status == 0 and "3 groups with k = 2, l = 2, t = 0.00" in printed and "does not cover" in printed
     assert len(list((tmp_path / "out").iterdir())) == 12
+    assert mien(*alter, "--k", 2)[0] == 2 and mien(*alter, "--k", 2, "--overwrite")[0] == 0
+    status, printed = mien(*alter, "--k", 2, "--overwrite", "-o", folder)
+    assert status == 2 and "is an input" in printed
     mien("data", "delete", "clinic", "-y")
     assert ATTRIBUTE_MODELS.names() == []
 

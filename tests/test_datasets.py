@@ -8,12 +8,14 @@ import pytest
 from PIL import Image
 
 from core.analysis.landmark_sets import LandmarkSet, landmark_set_names, save_landmark_set
+from core.datasets import dataset as reading
 from core.datasets import measure, sources, store
 from core.datasets.augment import augment
 from core.datasets.dataset import Options
 from core.datasets.listing import list_photos
 from core.errors import MienError
 from core.faces.landmarks import find_faces
+from core.files import digest_of
 from core.models import ASSETS
 
 LAYOUTS = {
@@ -64,6 +66,58 @@ def test_an_unknown_layout_says_what_is_known(tmp_path):
     (tmp_path / "a.jpg").touch()
     with pytest.raises(MienError, match="person/emotion/ folders"):
         list_photos(tmp_path)
+
+
+def touched(root, pattern, people=("Ada", "Joy", "Noor"), emotions=("happy", "sad")):
+    labels = {pattern.format(person=p, emotion=e): (p, e) for p in people for e in emotions}
+    for name in labels:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return labels
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "study/{person}/{emotion}.jpg",
+        "{person}/{emotion}_2.jpg",
+        "{emotion}/{person}/1.jpg",
+        "study/{person}/{emotion}/{emotion}.jpg",
+    ],
+)
+def test_known_emotions_tell_the_layout(tmp_path, pattern):
+    labels = touched(tmp_path, pattern)
+    assert {e.file: (e.person, e.emotion) for e in list_photos(tmp_path)[2]} == labels
+
+
+@pytest.mark.parametrize(
+    "pattern, emotions, layout",
+    [
+        ("{emotion}/{person}/1.jpg", ("froh", "traurig"), "emotion/person/photo"),
+        ("{person}/{emotion}/1.jpg", ("pain 1", "pain 2"), "person/emotion/photo"),
+        ("study/{person}/{emotion}.jpg", ("froh", "traurig"), "person/emotion"),
+        ("study/{emotion}/{person}.jpg", ("happy", "sad"), "emotion/person"),
+        ("{emotion}/{person}.jpg", ("happy", "sad"), "emotion/person"),
+    ],
+)
+def test_a_layout_that_would_be_a_guess_is_asked_for(tmp_path, pattern, emotions, layout):
+    labels = touched(tmp_path, pattern, emotions=emotions)
+    with pytest.raises(MienError, match="--layout"):
+        list_photos(tmp_path)
+    assert {e.file: (e.person, e.emotion) for e in list_photos(tmp_path, folders=layout)[2]} == labels
+
+
+def test_waves_are_not_taken_for_people(tmp_path):
+    for wave in ("wave 1", "wave 2"):
+        touched(tmp_path, wave + "/{emotion}/{person}.jpg")
+    with pytest.raises(MienError, match="--layout"):
+        list_photos(tmp_path)
+
+
+def test_the_command_takes_the_layout(folder, mien):
+    (folder / "invented-01/happy").rename(folder / "invented-01/froh")
+    assert mien("data", "import", folder, "--layout", "emotion/person/photo")[0] == 0
+    assert set(store.load_dataset("set").people) == {"froh", "happy", "sad"}
 
 
 def test_every_dropped_photo_has_its_reason(folder, group):
@@ -136,7 +190,12 @@ def test_london_downloads(served, folder, monkeypatch):
 
 
 def test_a_withdrawn_person_leaves_no_trace(folder, home, mien):
+    Image.open(folder / "invented-02/sad/1.jpg").save(folder / "invented-02 ID photo.jpg", quality=50)
+    shutil.copy(folder / "invented-02/sad/2.jpg", folder / "invented-03/sad/misfiled.jpg")
     before = store.import_dataset(folder, "set", Options())
+    assert mien("anonymize", folder / "invented-02", "-o", folder.parent / "scenes")[0] == 0
+    for left in ("datasets/killed/photos", "unpacking/killed"):
+        shutil.copytree(folder / "invented-02", home / left)
     save_landmark_set("derived", LandmarkSet([1], datasets=["set"]))
     save_landmark_set("unrelated", LandmarkSet([1]))
     status, printed = mien("data", "delete", "set", "--person", "invented-02", "--yes")
@@ -146,12 +205,38 @@ def test_a_withdrawn_person_leaves_no_trace(folder, home, mien):
     assert np.array_equal(store.load_dataset("set").measurements, before.measurements[~theirs])
     traces = [b"invented-02", *(path.read_bytes() for path in (folder / "invented-02").rglob("*.jpg"))]
     traces += [m[part].tobytes() for m in before.measurements[theirs] for part in ("landmarks", "digest")]
-    everything = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    traces += [digest_of(path).encode() for path in (folder / "invented-02").rglob("*.jpg")]
+    everything = b"".join(
+        bytes(path) + (path.read_bytes() if path.is_file() else b"") for path in home.rglob("*")
+    )
+    assert not any(path.is_file() for path in (home / "records").rglob("*"))
     assert not any(trace in everything for trace in traces)
 
     assert mien("data", "delete", "set", "--yes")[0] == 0
     assert not any((home / "datasets").iterdir()) and not any((home / "landmark-cache").iterdir())
-    assert len(list(folder.rglob("*.jpg"))) == 12
+    assert len(list(folder.rglob("*.jpg"))) == 14
+
+
+def test_deleting_names_the_other_sets_with_the_same_photos(folder, mien):
+    store.import_dataset(folder, "set", Options())
+    for name, person in (("copies", "invented-02"), ("others", "invented-03")):
+        (place := folder.parent / name / "P7").mkdir(parents=True)
+        Image.open(folder / person / "sad/1.jpg").save(place / "sad.png")
+        store.import_dataset(place.parent, name, Options())
+    printed = mien("data", "delete", "set", "--person", "invented-02", "--yes")[1]
+    assert "stay in 'copies' (as 'P7'):" in printed and "others" not in printed
+    assert "stay in 'others':" in mien("data", "delete", "set", "--yes")[1]
+
+
+@pytest.mark.parametrize("module, step", [(reading, "share_inside_box"), (store, "_save")])
+def test_a_cancelled_import_leaves_nothing(folder, home, monkeypatch, module, step):
+    def cancel(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(module, step, cancel)
+    with pytest.raises(KeyboardInterrupt):
+        store.import_dataset(folder, "set", Options())
+    assert not [*home.glob("landmark-cache/*"), *home.glob("datasets/*")]
 
 
 def test_fdf_is_filtered_by_the_thesis_confidence(tmp_path):

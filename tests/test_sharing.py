@@ -1,14 +1,20 @@
 """Whole data sets, and one stand-in for each person."""
 
+import io
 import shutil
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
+from core.anonymize.batch import anonymize_files
 from core.audit import recognizers
+from core.audit.folders import audit_pairs
 from core.datasets import store
 from core.datasets.dataset import Options
 from core.faces import recognizer
@@ -31,6 +37,20 @@ def patients(tmp_path, monkeypatch):
             shutil.copy(ASSETS / f"demo/invented-0{number}/{emotion}/1.jpg", folder / f"{name}.jpg")
 
 
+@pytest.fixture
+def independent(monkeypatch):
+    """The audit is dlib's, passed off as that of a recogniser that steered nothing."""
+    monkeypatch.setattr(
+        "core.datasets.share.audit_pairs", lambda *args: replace(audit_pairs(*args), steered=False)
+    )
+
+
+def share(mien, *options, out="out"):
+    if "Ward 7" not in store.dataset_names():
+        store.import_dataset(Path("in"), "Ward 7", Options())
+    return mien("anonymize", "Ward 7", "-o", out, *options)
+
+
 def distance_within(groups):
     def embedding(path):
         return recognizer.embed(image := read_rgb(path), find_faces(image)[0].landmarks)
@@ -40,7 +60,7 @@ def distance_within(groups):
     )
 
 
-def test_a_shared_set_names_nobody_and_imports_again(mien):
+def test_a_shared_set_names_nobody_and_imports_again(mien, independent, home):
     Path("in/Ada Byron/sad").mkdir()
     write_clip(Path("in/Ada Byron/sad/Ada.mp4"), [scene((head(1, "sad"), 60))] * 5)
     assert len(store.import_dataset(Path("in"), "Ward 7", Options()).photos) == 7
@@ -50,6 +70,8 @@ def test_a_shared_set_names_nobody_and_imports_again(mien):
     for word in ("Byron", "King", "Khan", "Ward 7"):
         assert not any(word in str(path) or word.encode() in path.read_bytes() for path in files)
     assert "attacker" in Path("out/audit.txt").read_text() and len(files) == 9
+
+    assert not any(path.is_file() for path in home.glob("records/**/*"))
 
     manifest, private = pd.read_csv("out/manifest.csv"), pd.read_csv("out - private map.csv")
     assert Path("out - private map.csv").stat().st_mode & 0o077 == 0
@@ -91,3 +113,79 @@ def test_a_later_visit_gets_the_same_portrait(mien):
 def test_linkable_needs_labels(mien):
     status, printed = mien("anonymize", "in/Ada Byron/happy", "-o", "out", "--linkable")
     assert status == 2 and "who is who" in printed
+
+
+def test_linkable_takes_the_layout_where_it_is_in_doubt(mien):
+    shutil.copytree("in/Ada Byron", "later/Ada Byron")
+    command = ["anonymize", "later", "-o", "out", "--linkable"]
+    assert mien(*command)[0] == 2 and mien(*command, "--layout", "person/emotion/photo")[0] == 0
+
+
+def test_an_unknown_label_leaves_only_when_confirmed(mien, independent, monkeypatch):
+    Path("in/Ada Byron/happy").rename("in/Ada Byron/Ada in pain")
+    for options in ([], ["--confirm-label", "pain"]):
+        status, printed = share(mien, *options)
+        assert status == 2 and "'ada in pain'" in printed and not Path("out").exists()
+    share(mien, "--confirm-label", "Ada in pain")
+    assert "ada in pain" in Path("out/manifest.csv").read_text()
+
+    for answer in "ny":
+        monkeypatch.setattr("sys.stdin", type("Terminal", (io.StringIO,), {"isatty": lambda _: True})(answer))
+        assert "'ada in pain'" in share(mien, out=answer)[1]
+    assert not Path("n").exists() and Path("y").exists()
+
+
+def test_a_clip_that_someone_joins_is_not_published_under_the_patients_label(mien, independent):
+    alone = scene((head(1, "sad"), 10), size_wh=(480, 280))
+    joined = alone.copy()
+    joined[:264, 230:446] = cv2.resize(head(5), (216, 264))
+    Path("in/Ada Byron/sad").mkdir()
+    write_clip(Path("in/Ada Byron/sad/late.mp4"), [alone] * 9 + [joined] * 4)
+    write_clip(Path("in/Ada Byron/sad/early.mp4"), [alone] * 2 + [joined] * 6)
+    status, printed = share(mien)
+    assert status == 1 and "late.mp4: it seems to show more than one person" in printed
+    assert "early.mp4: the clip shows several people" in mien("data", "show", "Ward 7")[1]
+    assert "sad" not in Path("out/manifest.csv").read_text() and not list(Path("out").rglob("*.mp4"))
+    assert mien("anonymize", "in", "-o", "linked", "--linkable")[0] == 1 and not list(
+        Path("linked").rglob("*.mp4")
+    )
+
+
+def test_a_set_that_only_the_steering_recogniser_saw_is_not_verified(mien):
+    status, printed = share(mien, "--cover", "face")
+    assert status == 3 and "ready to share" not in printed and "written but not verified" in printed
+    assert "Not verified" in Path("out/audit.txt").read_text()
+
+
+def spoil_first_output(monkeypatch, picture):
+    def spoiled(jobs, *arguments, **options):
+        outcomes = list(anonymize_files(jobs, *arguments, **options))
+        picture(jobs[0]).save(outcomes[0].outputs[0])
+        return outcomes
+
+    monkeypatch.setattr("core.datasets.share.anonymize_files", spoiled)
+
+
+def test_a_set_with_a_leak_is_not_written(mien, independent, monkeypatch):
+    spoil_first_output(monkeypatch, lambda job: Image.open(job.source))
+    status, printed = share(mien, "--cover", "face")
+    assert status == 1 and printed.count("the audit matched it") == 1 and "ready to share" not in printed
+    assert [path.name for path in Path().iterdir()] == ["in"]
+
+
+def test_a_file_that_the_audit_cannot_check_is_left_out(mien, independent, monkeypatch):
+    spoil_first_output(monkeypatch, lambda job: Image.new("RGB", (192, 192)))
+    status, printed = share(mien)
+    assert status == 1 and printed.count("the audit could not check it") == 1
+    assert len(list(Path("out/faces").iterdir())) == len(pd.read_csv("out/manifest.csv")) == 5
+
+
+@pytest.mark.parametrize("linkable", [False, True])
+def test_one_key_links_two_sets_only_when_asked(mien, independent, linkable):
+    for out in ("one", "two"):
+        assert (
+            "does not mean that a stand-in resembles" in share(mien, *["--linkable"] * linkable, out=out)[1]
+        ) == linkable
+    one, two = (pd.read_csv(f"{out}/manifest.csv") for out in ("one", "two"))
+    assert len(set(one.person) & set(two.person)) == 3 * linkable
+    assert len(set(one.file) & set(two.file)) == 6 * linkable

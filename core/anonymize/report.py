@@ -48,7 +48,7 @@ def write_report(path: Path, outcomes: list[FileOutcome], **settings: object) ->
 def told(outcomes: list[FileOutcome]) -> Iterator[str]:
     """What the user should know after a run, a line at a time."""
     for outcome in outcomes:
-        if outcome.status not in (Status.WRITTEN, Status.SKIPPED):
+        if outcome.why and outcome.status not in (Status.WRITTEN, Status.SKIPPED):
             yield f"{outcome.status.capitalize()} {outcome.input}: {outcome.why}"
         if outcome.stray and outcome.stray not in outcome.why:
             yield f"{outcome.stray} is not from this run, so check it before sharing."

@@ -49,3 +49,4 @@ class Settings:
     keep_faceless: bool = False
     keep_audio: bool = False
     lead: Role | None = None  # for the largest face, where a labelled person keeps one stand-in
+    labelled: bool = False  # the output goes out as one person's, so a clip must show nobody else

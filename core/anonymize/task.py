@@ -108,7 +108,9 @@ def _anonymize(task: Task) -> Result:
     if not task.overwrite:  # before the work, which may take hours
         check_clear([_first_output(job, media, task.settings.cover)], earlier)
     if job.person:
-        task = replace(task, settings=replace(task.settings, lead=_role_of(job, task.settings)))
+        task = replace(
+            task, settings=replace(task.settings, lead=_role_of(job, task.settings), labelled=True)
+        )
     outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, task)
     outcome.status = Status.WRITTEN if files else Status.WITHHELD
     digests = {

@@ -5,11 +5,11 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from core.datasets.listing import MAX_FILES
 from core.errors import MienError
@@ -37,6 +37,12 @@ def opened(source: Path | BinaryIO) -> Iterator[Path]:
                     f"The zip is damaged or locked ({error}). Unpack it and import the folder."
                 ) from None
             yield Path(folder)
+
+
+def clear_abandoned() -> None:
+    """The faces that a killed import left, unless another import is at work and has cleared them."""
+    with suppress(Timeout), FileLock(workspace("locks") / "unpacking", timeout=0):
+        shutil.rmtree(workspace("unpacking"))
 
 
 def _unpack(source: Path | BinaryIO, folder: Path) -> None:

@@ -10,7 +10,9 @@ import numpy as np
 
 from core.arrays import Array, Rgb
 from core.datasets.entries import Entry
+from core.datasets.folder_layout import FolderLayout
 from core.datasets.listing import list_photos
+from core.datasets.manifest import MISSING
 from core.datasets.measure import MEASUREMENT, LandmarkCache, share_inside_box
 from core.errors import MienError
 from core.files import digest_of
@@ -19,6 +21,7 @@ from core.pools import Progress, parallel_map, quietly
 
 THESIS_CONFIDENCE = 0.95
 DUPLICATE, CONFLICT = "duplicate of", "conflicting labels:"
+SAME_PICTURE = "the same picture as"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Options:
     all_views: bool = False
     keep_duplicates: bool = False
     min_confidence: float | None = None  # None: the thesis's for FDF, else no filter
+    folders: FolderLayout | None = None  # None: told by the names
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,11 @@ class Dataset:
         )
 
 
-def read_dataset(source: Path, name: str, options: Options, progress: Progress = quietly) -> Dataset:
-    root, layout, entries = list_photos(source, options.all_views)
+def read_dataset(
+    source: Path, name: str, options: Options, progress: Progress = quietly, caching: bool = True
+) -> Dataset:
+    """Landmarks are cached last, so that a reading that fails or is cancelled leaves none."""
+    root, layout, entries = list_photos(source, options.all_views, options.folders)
     threshold = (
         options.min_confidence
         if options.min_confidence is not None
@@ -87,12 +94,14 @@ def read_dataset(source: Path, name: str, options: Options, progress: Progress =
     cache = LandmarkCache()
 
     def measure(entry: Entry) -> tuple[Entry, Array | None]:
-        if entry.dropped:
+        if entry.dropped == MISSING or (entry.dropped and not (root / entry.file).is_file()):
             return entry, None
         try:
             digest = digest_of(root / entry.file)
         except OSError as error:
-            return replace(entry, dropped=f"it can't be read: {error.strerror}"), None
+            return replace(entry, dropped=entry.dropped or f"it can't be read: {error.strerror}"), None
+        if entry.dropped:  # its digest lets a withdrawal find what was made of it
+            return replace(entry, digest=digest), None
         measurement = cache.measure(root / entry.file, digest)
         dropped, confidence = measurement["problem"].item().decode(), share_inside_box(measurement, entry.box)
         if not dropped and confidence < threshold:
@@ -118,6 +127,8 @@ def read_dataset(source: Path, name: str, options: Options, progress: Progress =
         raise MienError(
             f"None of the {len(entries):,} photos can be used. The first, {entries[0].file}: {entries[0].dropped}."
         )
+    if caching:
+        cache.keep(measurement for _, measurement in measured if measurement is not None)
     return Dataset(name, layout, entries, np.array(kept, MEASUREMENT), root, options=options)
 
 
@@ -131,6 +142,6 @@ def _reasons_to_drop(copies: list[Entry], layout: str) -> list[str]:
         layout == "Yale" and labels == {("subject04", "neutral"), ("subject04", "sad")} and len(copies) == 2
     )
     return [
-        "" if known and entry.emotion == "neutral" else f"{CONFLICT} the same picture as {copies[i - 1].file}"
+        "" if known and entry.emotion == "neutral" else f"{CONFLICT} {SAME_PICTURE} {copies[i - 1].file}"
         for i, entry in enumerate(copies)
     ]

@@ -105,15 +105,6 @@ def fdf(root: Path, files: list[str]) -> Iterator[Entry]:
     return (Entry(file, file, box=boxes[file]) for file in files if file in boxes)
 
 
-def folders(root: Path, files: list[str]) -> Iterator[Entry]:
-    """person/emotion/photo, or emotion/person/photo where only the outer names are emotions."""
-    deep = [(file, *PurePosixPath(file).parts[-3:-1]) for file in files if file.count("/") >= 2]
-    swapped = sum(is_emotion(outer) - is_emotion(inner) for _, outer, inner in deep) > 0
-    for file, outer, inner in deep:
-        person, emotion = (inner, outer) if swapped else (outer, inner)
-        yield Entry(file, person, emotion_name(emotion))
-
-
 PUBLISHED: dict[str, Layout] = {
     "Yale": yale,
     "JAFFE": jaffe,

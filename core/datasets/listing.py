@@ -1,12 +1,14 @@
 """The photos and labels of a folder, in whichever layout it has."""
 
-import unicodedata
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from core.datasets import layouts, manifest
 from core.datasets.entries import Entry
+from core.datasets.folder_layout import FolderLayout
+from core.datasets.folders import UnknownLayout as UnknownLayout
+from core.datasets.folders import read_folders
 from core.errors import MienError
 from core.files import files_under
 from core.media.formats import format_named_by
@@ -15,11 +17,9 @@ MAX_FILES = 2_000_000
 _NO_PHOTOS = (*manifest.SUFFIXES, ".txt", ".md", ".json", ".npy", ".db", ".ini", ".pdf", ".tem")
 
 
-class UnknownLayout(MienError):
-    pass
-
-
-def list_photos(source: Path, all_views: bool = False) -> tuple[Path, str, list[Entry]]:
+def list_photos(
+    source: Path, all_views: bool = False, folders: FolderLayout | None = None
+) -> tuple[Path, str, list[Entry]]:
     """The folder that file names start from, the layout's name, and an entry for every photo.
 
     `source` is a folder or a manifest.
@@ -37,7 +37,7 @@ def list_photos(source: Path, all_views: bool = False) -> tuple[Path, str, list[
         if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.split("/"))
     ]
     photos = [file for file in files if not file.lower().endswith(_NO_PHOTOS)]
-    layout, entries = _recognise(root, files, photos, None if source.is_dir() else source.name)
+    layout, entries = _recognise(root, files, photos, None if source.is_dir() else source.name, folders)
 
     listed = {entry.file for entry in entries}
     unlisted = [file for file in photos if file not in listed and format_named_by(PurePosixPath(file))]
@@ -50,8 +50,12 @@ def list_photos(source: Path, all_views: bool = False) -> tuple[Path, str, list[
 
 
 def _recognise(
-    root: Path, files: list[str], photos: list[str], chosen: str | None
+    root: Path, files: list[str], photos: list[str], chosen: str | None, folders: FolderLayout | None
 ) -> tuple[str, list[Entry]]:
+    if folders and (entries := read_folders(photos, folders)):
+        return "folders", entries
+    if folders:
+        raise MienError(f"No photo in {root} lies deep enough for the layout {folders}.")
     tables = [
         file for file in files if file.lower().endswith(manifest.SUFFIXES) and "fairface_label_" not in file
     ]
@@ -81,8 +85,8 @@ def _recognise(
             raise MienError(f"This looks like {name}, but its label files are damaged ({error!r}).") from None
         if len(entries) > len(photos) / 2:
             return name, entries
-    if entries := list(layouts.folders(root, photos)):
-        return "folders", [replace(e, person=unicodedata.normalize("NFC", e.person)) for e in entries]
+    if entries := read_folders(photos):
+        return "folders", entries
     raise UnknownLayout(
         f"No labelled photos were found. Mien reads {', '.join(layouts.PUBLISHED)}, person/emotion/ folders, "
         f"and a CSV or xlsx manifest with the columns file, person and emotion.{not_one}"

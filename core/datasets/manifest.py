@@ -19,6 +19,7 @@ _HEADINGS = {
     "person": ("person", "personid", "subject", "subjectid", "participant", "participantid", "patient", "patientid", "identity", "id"),
     "emotion": ("emotion", "emotionlabel", "expression", "label"),
 }  # fmt: skip
+MISSING = "the file is missing"
 _NO_LABEL = ("n/a", "na", "-", "?", "nan", "null")
 Rows = list[list[str]]
 
@@ -179,7 +180,7 @@ def _entry(
                 f"is the person {person!r} the same as {spelling!r} in row {first}? Spell them alike or apart"
             )
         person = spelling
-    dropped = "" if found else "the file is missing"
+    dropped = "" if found else MISSING
     if person == "" or (emotion is not None and emotion.casefold() in ("", *_NO_LABEL)):
         dropped, emotion = dropped or f"row {number} gives no {'person' if person == '' else 'emotion'}", ""
     return Entry(

@@ -13,7 +13,8 @@ from core.errors import MienError
 from core.faces.dlib_landmarks import find_dlib_faces
 from core.faces.quality import why_unreadable
 from core.files import write_atomically
-from core.media.read import read_rgb
+from core.media.images import Photo
+from core.media.read import read_media
 from core.workspace import workspace
 
 MEASUREMENT = np.dtype(
@@ -37,13 +38,17 @@ class LandmarkCache:
             cached = np.load(self._folder / digest)
             if cached.dtype == MEASUREMENT and cached["digest"] == digest.encode():
                 return np.asarray(cached)
-        measurement = _measure(path, digest)
-        np.save(content := io.BytesIO(), measurement)
-        write_atomically(self._folder / digest, content.getvalue())
-        return measurement
+        (self._folder / digest).unlink(missing_ok=True)  # a damaged one
+        return _measure(path, digest)
 
-    def forget(self, digests: Iterable[str] | None = None) -> None:
-        for path in self._folder.iterdir() if digests is None else (self._folder / d for d in digests if d):
+    def keep(self, measurements: Iterable[Array]) -> None:
+        for measurement in measurements:
+            if not (path := self._folder / measurement["digest"].item().decode()).exists():
+                np.save(content := io.BytesIO(), measurement)
+                write_atomically(path, content.getvalue())
+
+    def clear(self) -> None:
+        for path in self._folder.iterdir():
             path.unlink(missing_ok=True)
 
 
@@ -51,7 +56,8 @@ def _measure(path: Path, digest: str) -> Array:
     measurement = np.zeros((), MEASUREMENT)
     measurement["digest"] = digest
     try:
-        image = read_rgb(path)
+        media = read_media(path)
+        image = media.pages[0].rgb if isinstance(media, Photo) else media.middle()
     except MienError as error:
         measurement["problem"] = str(error).encode("ascii", "replace")
         return measurement
@@ -62,6 +68,8 @@ def _measure(path: Path, digest: str) -> Array:
         measurement["problem"] = "no face was found"
     elif reason := why_unreadable(faces[0]):
         measurement["problem"] = f"the face can't be measured: {reason}"
+    elif len(readable) > 1 and not isinstance(media, Photo):
+        measurement["problem"] = "the clip shows several people, and the labels could mean any"
     elif len(readable) > 1 and readable[1].detection.size > 0.8 * readable[0].detection.size:
         measurement["problem"] = "it shows several faces of one size, and the labels could mean any"
     else:

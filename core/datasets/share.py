@@ -1,9 +1,10 @@
-"""An anonymized copy of an imported set, ready to share: new faces, new file names and new ids."""
+"""An anonymized copy of an imported set: new faces, new file names and new ids."""
 
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -12,28 +13,60 @@ from core.anonymize.batch import anonymize_files
 from core.anonymize.linking import linked
 from core.anonymize.outcomes import Action
 from core.anonymize.plan import Job
-from core.anonymize.settings import Settings
+from core.anonymize.settings import Key, Settings
 from core.anonymize.task import FileOutcome, Status
-from core.audit.folders import Pair, audit_pairs
-from core.audit.recognizers import best_recognizer
+from core.audit.folders import Audit, Pair, audit_pairs
+from core.audit.recognizers import Recognizer
+from core.audit.verdict import Verdict
 from core.choices import Cover
 from core.datasets.dataset import Dataset
-from core.datasets.entries import Entry
+from core.datasets.entries import Entry, emotion_name, is_emotion
 from core.errors import MienError
 from core.media.formats import CLIP_FORMATS, format_named_by
 from core.pools import Progress, quietly
 from core.tables import as_csv
 
+LINKABLE = (
+    "Each person keeps one stand-in, so the set is pseudonymized. An attacker who knows whom one shared file "
+    "shows finds that person's others by the stand-in. That is why attackers who learn from anonymized files can "
+    "name up to all of the people; it does not mean that a stand-in resembles its person."
+)
+
 
 @dataclass(frozen=True)
 class Shared:
     outcomes: list[FileOutcome]
-    audit: str
+    audit: list[str]  # in paragraphs
+    verdict: Verdict
     folder: Path
     map_file: Path
 
     def notice(self) -> str:
-        return f"{self.folder} is ready to share. Keep {self.map_file} to yourself: it names the real people."
+        if self.verdict is Verdict.FAILED:
+            return f"The audit failed, so {self.folder} was not written."
+        state = (
+            "is ready to share"
+            if self.verdict is Verdict.PASSED
+            else "is written but not verified: only an independent recogniser can clear it. Write it anew with one"
+        )
+        return f"{self.folder} {state}. Keep {self.map_file} to yourself: it names the real people."
+
+
+@dataclass(frozen=True)
+class _File:
+    real: Entry
+    public: Entry
+    pair: Pair
+    outcome: FileOutcome
+
+    def withhold(self, why: str) -> None:
+        self.pair.outputs[0].unlink()
+        self.outcome.status, self.outcome.why = Status.WITHHELD, why
+
+
+def unknown_labels(dataset: Dataset) -> list[str]:
+    """These would be published as they are, and may be names."""
+    return sorted({e.emotion for e in dataset.photos if e.emotion and not is_emotion(e.emotion)})
 
 
 def share_dataset(
@@ -41,10 +74,17 @@ def share_dataset(
     out: Path,
     settings: Settings,
     linkable: bool,
+    recognizer: Recognizer,
+    confirmed_labels: Collection[str] = (),
     progress: Progress = quietly,
     cluster: str | None = None,
 ) -> Shared:
     """`out` appears whole or not at all. The map back to the real ids is written beside it."""
+    if unconfirmed := sorted(set(unknown_labels(dataset)) - set(map(emotion_name, confirmed_labels))):
+        raise MienError(
+            f"The copy would publish labels that Mien doesn't know, and that may name people: "
+            f"{', '.join(map(repr, unconfirmed))}. Confirm each with --confirm-label, or correct them and import again."
+        )
     out = out.resolve()
     map_file = out.with_name(f"{out.name} - private map.csv")
     if format_named_by(out) or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
@@ -54,8 +94,10 @@ def share_dataset(
     if map_file.exists():
         raise MienError(f"{map_file} is the map of an earlier copy. Move it, or choose another OUT.")
 
+    key = settings.key if linkable else Key()  # else one key would link the people of two sets
+
     def code(*parts: str) -> str:
-        return settings.key.digest("shared", *parts).hex()[:12]
+        return key.digest("shared", *parts).hex()[:12]
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", suffix=".part", dir=out.parent) as scratch:
@@ -66,29 +108,42 @@ def share_dataset(
         ]
         # Written in the order of the new names, so that file times don't give away the old order.
         work = sorted(zip(linked(jobs), dataset.photos, strict=True), key=lambda pair: pair[0].target)
-        coming = anonymize_files([job for job, _ in work], settings, cluster=cluster)
-        outcomes = list(progress(coming, len(work), "Anonymizing"))
-        kept = {}
-        for (job, entry), outcome in zip(work, outcomes, strict=True):
-            if path := _labelled_face(outcome, settings.cover):
-                kept[entry.file] = entry, Pair(job.source, [path], settings.cover is Cover.PORTRAIT)
-            outcome.input, outcome.outputs = entry.file, [str(out / path.relative_to(folder))] if path else []
-        if not kept:
+        settings = replace(settings, labelled=True)
+        coming = anonymize_files([job for job, _ in work], settings, cluster=cluster, recorded=False)
+        outcomes, files = list(progress(coming, len(work), "Anonymizing")), {}
+        for (job, real), outcome in zip(work, outcomes, strict=True):
+            path = _labelled_face(outcome, settings.cover)
+            outcome.input, outcome.outputs = real.file, []
+            if path:
+                public = Entry(f"faces/{path.name}", real.person and f"p{code(real.person)}", real.emotion)
+                pair = Pair(job.source, [path], settings.cover is Cover.PORTRAIT)
+                files[public.file] = _File(real, public, pair, outcome)
+        if not files:
             raise MienError(f"No file of {dataset.name} could be anonymized. The first: {outcomes[0].why}.")
 
+        audit = _audit(files, recognizer, progress)
+        # A leak fails the whole set: to drop only what this recogniser caught would be to select by it.
+        if audit.unchecked and not audit.leaks:
+            for name, why in audit.unchecked.items():
+                files.pop(name).withhold(f"the audit could not check it: {why}")
+            audit = _audit(files, recognizer, progress) if files else audit
+        text = [audit.summary(), *[LINKABLE] * linkable, recognizer.notice()]
+        shared = Shared(outcomes, text, audit.verdict, out, map_file)
+        if audit.verdict is Verdict.FAILED:
+            leaks = set(audit.leaks)
+            for name, file in files.items():
+                file.withhold("the audit matched it with an original" if name in leaks else "")
+            return shared
+
         table = pd.DataFrame(
-            {
-                "file": f"faces/{pair.outputs[0].name}",
-                "person": e.person and f"p{code(e.person)}",
-                "emotion": e.emotion,
-            }
-            | {"real file": e.file, "real person": e.person}
-            for e, pair in kept.values()
+            [
+                (f.public.file, f.public.person, f.public.emotion, f.real.file, f.real.person)
+                for f in files.values()
+            ],
+            columns=["file", "person", "emotion", "real file", "real person"],
         )
-        pairs, recognizer = {name: pair for name, (_, pair) in kept.items()}, best_recognizer()
-        audit = audit_pairs(pairs, [entry for entry, _ in kept.values()], recognizer, progress)
         (folder / "manifest.csv").write_bytes(as_csv(table[["file", "person", "emotion"]]))
-        text = [_what_it_is(dataset, settings, linkable), audit.summary(), recognizer.notice()]
+        text = [_what_it_is(dataset, settings, linkable), *text]
         text += [audit.attack_table().to_string(index=False)] if audit.attacks else []
         (folder / "audit.txt").write_text("\n\n".join(text) + "\n", encoding="utf-8")
         with open(map_file, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as private:
@@ -96,7 +151,15 @@ def share_dataset(
         if out.exists():
             out.rmdir()
         shutil.move(folder, out)
-    return Shared(outcomes, f"{audit.summary()} {recognizer.notice()}", out, map_file)
+    for name, file in files.items():
+        file.outcome.outputs = [str(out / name)]
+    return shared
+
+
+def _audit(files: dict[str, _File], recognizer: Recognizer, progress: Progress) -> Audit:
+    """It learns only the new names, since its text is published."""
+    pairs = {name: file.pair for name, file in files.items()}
+    return audit_pairs(pairs, [file.public for file in files.values()], recognizer, progress)
 
 
 def _job(dataset: Dataset, entry: Entry, stem: Path, linkable: bool) -> Job:
@@ -124,10 +187,6 @@ def _what_it_is(dataset: Dataset, settings: Settings, linkable: bool) -> str:
         if settings.cover is Cover.PORTRAIT
         else "real scenes, in which only the faces are invented"
     )
-    each = (
-        "Each person keeps one stand-in, so the set is pseudonymized."
-        if linkable
-        else "Each file has a stand-in of its own."
-    )
+    each = " Each file has a stand-in of its own." * (not linkable)
     synthetic = " The originals are synthetic too." * dataset.synthetic
-    return f"Made with Mien: {shown}. {each} The manifest's ids still tell which files are of one person.{synthetic}"
+    return f"Made with Mien: {shown}.{each} The manifest's ids still tell which files are of one person.{synthetic}"

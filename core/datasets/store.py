@@ -10,8 +10,9 @@ from typing import BinaryIO
 import numpy as np
 from filelock import FileLock
 
+from core.anonymize.records import Records
 from core.datasets import archive
-from core.datasets.dataset import Dataset, Options, read_dataset
+from core.datasets.dataset import CONFLICT, DUPLICATE, SAME_PICTURE, Dataset, Options, read_dataset
 from core.datasets.entries import Entry
 from core.datasets.measure import LandmarkCache
 from core.errors import MienError
@@ -35,12 +36,15 @@ def import_dataset(
         raise MienError(f"The name {name!r} belongs to a built-in set. Choose another.")
     DATASETS.check_free(name)
     with archive.opened(source) as folder:
-        dataset = read_dataset(folder, name, options, progress)
-        with _lock(), DATASETS.making(name) as place:
-            for entry in dataset.photos:
-                with replacing(place / "photos" / entry.digest) as scratch:
-                    shutil.copyfile(dataset.path(entry), scratch)
-            _save(dataset)
+        dataset = read_dataset(folder, name, options, progress, caching=False)
+        with _lock():
+            DATASETS.clear_unfinished()
+            with DATASETS.making(name) as place:
+                for entry in dataset.photos:
+                    with replacing(place / "photos" / entry.digest) as scratch:
+                        shutil.copyfile(dataset.path(entry), scratch)
+                _save(dataset)
+            LandmarkCache().keep(dataset.measurements)
     return load_dataset(name)
 
 
@@ -97,52 +101,65 @@ def derived_from(name: str) -> list[tuple[Shelf, str]]:
     ]
 
 
-def deletion_notice(name: str, person: str | None) -> str:
-    entries = DATASETS.read(name)["entries"]
-    if person is not None and all(entry["person"] != person for entry in entries):
-        raise MienError(f"The data set {name!r} has no person {person!r}.")
-    whose = f"the data set '{name}'" if person is None else f"the person '{person}' in '{name}'"
-    also = "".join(f", the {shelf.noun} '{item}'" for shelf, item in derived_from(name))
-    return f"This deletes the photos and landmarks of {whose} from the workspace{also}. Your own files stay."
-
-
 def delete_dataset(name: str) -> None:
     with _lock():
-        _forget(name, [Entry(**entry) for entry in DATASETS.read(name)["entries"]])
+        _forget(name, entries_of(name, None))
         DATASETS.delete(name)
 
 
 def withdraw_person(name: str, person: str) -> None:
     """Delete one person's photos and landmarks, and every result that they had a part in."""
     with _lock():
-        dataset = _load(name, DATASETS.version(name))
-        theirs = [entry for entry in dataset.entries if entry.person == person]
-        if not theirs:
-            raise MienError(f"The data set {name!r} has no person {person!r}.")
+        theirs, dataset = entries_of(name, person), load_dataset(name)
         if set(dataset.people) == {person}:
             raise MienError(f"{person!r} is the last person in {name!r}. Delete the data set.")
-        _forget(name, theirs)
-        others = [_without_mention(e, theirs) for e in dataset.entries if e.person != person]
-        rest = replace(dataset, entries=others, measurements=dataset.measurements[dataset.people != person])
+        # A dropped file without a person, such as an ID photo, may be theirs.
+        gone = theirs + [entry for entry in dataset.entries if entry.dropped and not entry.person]
+        _forget(name, gone)
+        rest = replace(
+            dataset,
+            entries=_without(dataset.entries, gone),
+            measurements=dataset.measurements[dataset.people != person],
+        )
         # The list of photos goes last, so a withdrawal that is cut short shows and can be repeated.
-        for digest in {entry.digest for entry in theirs if not entry.dropped} - {
-            e.digest for e in rest.photos
-        }:
+        for digest in {entry.digest for entry in theirs} - {"", *(entry.digest for entry in rest.photos)}:
             (dataset.root / digest).unlink(missing_ok=True)
         _save(rest)
 
 
-def _without_mention(entry: Entry, gone: list[Entry]) -> Entry:
-    mentioned = next((other.file for other in gone if entry.dropped.endswith(f" {other.file}")), None)
-    return (
-        replace(entry, dropped=entry.dropped.replace(mentioned, "a withdrawn photo")) if mentioned else entry
-    )
+def entries_of(name: str, person: str | None) -> list[Entry]:
+    """Read without the landmarks, so that a damaged set can be deleted."""
+    entries = [Entry(**e) for e in DATASETS.read(name)["entries"] if person in (None, e["person"])]
+    if not entries:
+        raise MienError(f"The data set {name!r} has no person {person!r}.")
+    return entries
+
+
+def _without(entries: list[Entry], gone: list[Entry]) -> list[Entry]:
+    """Copies of what goes, filed under others, keep neither its name nor their digest."""
+    files, digests = {entry.file for entry in gone}, {entry.digest for entry in gone}
+    reasons = {
+        f"{start} {file}": f"{start} a withdrawn photo"
+        for start in (DUPLICATE, f"{CONFLICT} {SAME_PICTURE}")
+        for file in files
+    }
+    return [
+        replace(e, dropped=reasons.get(e.dropped, e.dropped), digest="")
+        if e.dropped and (e.dropped in reasons or e.digest in digests)
+        else e
+        for e in entries
+        if e.file not in files
+    ]
 
 
 def _forget(name: str, entries: list[Entry]) -> None:
     for shelf, item in derived_from(name):
         shelf.delete(item)
-    LandmarkCache().forget(entry.digest for entry in entries)
+    Records().forget(entry.digest for entry in entries)
+    # Nothing says whose faces these hold, so all of them go.
+    LandmarkCache().clear()
+    DATASETS.clear_unfinished()
+    archive.clear_abandoned()
 
 
 def _save(dataset: Dataset) -> None:

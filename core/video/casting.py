@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from core.anonymize.settings import Settings
 from core.anonymizers.base import CannotRedraw, Patch, Role
 from core.arrays import Rgb
+from core.errors import MienError
 from core.media.clips import Clip
 from core.pools import parallel_map
 from core.video.placing import Placement, place_faces
@@ -34,24 +35,29 @@ class Part:
 def parts_of(clip: Clip, seed: str, settings: Settings) -> Iterator[list[Part]]:
     """Those of each frame, in the order in which they are painted."""
     roles: WeakKeyDictionary[Track, Role | str] = WeakKeyDictionary()
-    lead = settings.lead
+    people: set[int] = set()
 
     def part(placement: Placement) -> Part:
-        nonlocal lead
         track, still = placement.track, placement.track.still
         if placement.face is None or still is None:
             return Part(placement, None, placement.problem)
         if track not in roles:
             rng = settings.key.rng(seed, track.number)
             try:
-                roles[track] = lead or settings.anonymizer.cast(still.image, still.face, rng, settings.cover)
+                roles[track] = settings.lead or settings.anonymizer.cast(
+                    still.image, still.face, rng, settings.cover
+                )
             except CannotRedraw as refusal:
                 roles[track] = str(refusal)
-            lead = None
         role = roles[track]
         return Part(placement, None, role) if isinstance(role, str) else Part(placement, role, "")
 
     looks = parallel_map(lambda frame: look_at(frame, settings.anonymizer), clip.frames())
     for placements in place_faces(looks, clip.size_wh):
-        parts = [part(placement) for placement in reversed(placements)]  # the largest face takes the lead
-        yield sorted(reversed(parts), key=lambda p: p.role is not None)
+        people |= {p.track.number for p in placements if p.track.sure or p.face}
+        if settings.labelled and len(people) > 1:
+            raise MienError(
+                "it seems to show more than one person, and the labels could mean any. "
+                "Cut or crop it to the labelled person"
+            )
+        yield sorted(map(part, placements), key=lambda p: p.role is not None)
