@@ -38,8 +38,8 @@ def _measure(photos: list[Path]) -> dict[str, tuple[float, float]]:
             "alter": ["alter", source, "-o", altered, "--age", "old"],
             "audit": ["audit", source, altered],
         }
-        # Status 1 is a finding: a face that can't be shared, or one that still matches.
-        return {name: timed([MIEN, *command], home, {0, 1}) for name, command in commands.items()}
+        # Status 1 is a finding: a face that can't be shared, or one that still matches. 3 is not verified.
+        return {name: timed([MIEN, *command], home, {0, 1, 3}) for name, command in commands.items()}
 
 
 if __name__ == "__main__":

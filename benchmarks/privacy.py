@@ -17,16 +17,16 @@ from core.anonymize.outcomes import Action
 from core.anonymize.settings import Key, Settings
 from core.anonymizers.alter import Alter
 from core.anonymizers.methods import make_anonymizer
-from core.arrays import Array
+from core.arrays import Array, Rgb
 from core.attributes.edits import Edit
 from core.attributes.models import load_attributes
 from core.audit.attacks import ATTACKS, attack
-from core.audit.faces import audit_faces, audit_portraits
+from core.audit.faces import embed, greyed
 from core.audit.recognizers import Recognizer, best_recognizer
 from core.choices import Cover
 from core.datasets.listing import list_photos
 from core.faces.detect import detect
-from core.faces.landmarks import find_faces
+from core.faces.landmarks import Face, find_faces
 from core.media.read import read_rgb
 from core.pools import parallel_map
 from core.study.scores import unweighted_accuracy
@@ -54,13 +54,11 @@ def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
     def embeddings(file: str) -> list[dict[str, Array]]:
         faces = find_faces(image := read_rgb(folder / file))[:1]
         results = [anonymize_image(image, faces, settings) for settings in runs]
-        audits = [
-            audit_faces(image, r.rgb, recognizer, faces, True)
-            if r.rgb.size
-            else audit_portraits(image, r.portraits, recognizer, faces, True)
-            for r in results
-        ]
-        return [audit[0].embeddings for audit in audits]
+        clear = _views(image, faces[0], recognizer)
+        shown = [r.rgb if r.rgb.size else r.portraits[0] for r in results]
+        anonymized = [_views(x, (find_faces(x, False) or faces)[0], recognizer) for x in shown]
+        kinds = ("clear", "grey mask", "anonymized", "context")
+        return [dict(zip(kinds, clear + views, strict=True)) for views in anonymized]
 
     by_photo = list(parallel_map(embeddings, [entry.file for entry in entries]))
     by_run = [
@@ -77,6 +75,10 @@ def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
             hits, whose = np.mean([a.hits for a in attacks], 0), attacks[0].people
             figures.append("{:.1f} ({:.1f} to {:.1f})".format(*unweighted_accuracy(hits, whose, whose)))
         print(f"| {name} | {' | '.join(figures)} |", flush=True)
+
+
+def _views(image: Rgb, face: Face, recognizer: Recognizer) -> list[Array]:
+    return [embed(image, face.detection.keypoints, recognizer), greyed(image, face, recognizer)]
 
 
 def fairface(folder: Path, recognizer: Recognizer, keys: int) -> None:

@@ -19,7 +19,8 @@ from core.anonymize.outcomes import Action
 from core.anonymize.settings import Key, Settings
 from core.anonymizers.methods import make_anonymizer
 from core.arrays import Array, Rgb
-from core.audit.clips import audit_clip
+from core.audit.media import audit_media
+from core.audit.outputs import Output
 from core.audit.recognizers import best_recognizer
 from core.faces import geometry
 from core.faces.detect import CLEAR_SCORE
@@ -53,9 +54,10 @@ def main(folder: Path, recognizer: Path, keys: int = 3) -> None:
                 result = anonymize_clip(
                     clip, path.name, Path(scratch), path, Settings(make_anonymizer(), key=Key(bytes([key])))
                 )
-                output = Clip(result.files[path.name].read_bytes())
+                output = Clip(content := result.files[path.name].read_bytes())
             actions += result.account.frames()
-            cosines += [face.similarity for face in audit_clip(clip, [output], False, attacker)]
+            audit = audit_media({path.name: path}, [Output(path.name, content, path.name)], attacker)
+            cosines += audit.face_table().similarity.dropna().tolist()
             after.append([_series(output, find) for find in (find_faces, find_dlib_faces)])
         redrawn = 100 * actions[Action.REDRAWN] / actions.total()
         agreements = " | ".join(

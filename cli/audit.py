@@ -27,9 +27,10 @@ def audit(
     ] = None,
     report: Annotated[Path | None, Option(metavar="FILE.csv", help="Write each face's figures.")] = None,
 ) -> None:
-    """Check any tool's output against the originals. Exit status 1: a face still matches."""
+    """Check any tool's output against the originals. Exit status 0: passed; 1: failed; 3: not verified."""
     from core.audit.folders import audit_folders
     from core.audit.recognizers import best_recognizer
+    from core.audit.verdict import Verdict
     from core.tables import as_csv
 
     if report and report.exists():
@@ -37,7 +38,10 @@ def audit(
     attacker = best_recognizer(recognizer)
     result = audit_folders(originals, anonymized, attacker, with_progress)
     faces = result.face_table()
-    say_table(faces if len(faces) <= 30 else faces[faces.matches])
+    if len(faces) <= 30:
+        say_table(faces)
+    for line in result.match_lines():
+        say(f"Match: {line}")
     for name, why in result.unchecked.items():
         say(f"Not checked: {name}: {why}")
     if result.attacks:
@@ -46,8 +50,8 @@ def audit(
             "Most often named: "
             + ", ".join(f"{person} ({share:.0f}%)" for person, share in result.worst_people().items())
         )
-    say(result.summary())
     say(attacker.notice())
+    say(result.summary())
     if report:
         report.write_bytes(as_csv(faces))
-    raise typer.Exit(int(faces.matches.any()))
+    raise typer.Exit({Verdict.PASSED: 0, Verdict.FAILED: 1, Verdict.NOT_VERIFIED: 3}[result.verdict])

@@ -62,7 +62,8 @@ def test_another_tools_leak_fails_the_audit(mien, originals, tmp_path, monkeypat
     Image.open(originals / "p1/happy/a.jpg").reduce(2).save(tmp_path / "out/p1/happy/a_anonymized.png")
     status, printed = mien("audit", originals, tmp_path / "out")
     assert status == 1 and "1 of 1 faces still match" in printed and "this same recogniser" in printed
-    assert "Not checked: p2/happy/a.jpg" in printed
+    assert "Match: p1/happy/a_anonymized.png shows a face of p1/happy/a.jpg" in printed
+    assert "Not checked" not in printed  # the other originals were withheld
 
 
 def test_a_users_recogniser_is_used_or_refused(mien, originals, tmp_path):

@@ -4,12 +4,14 @@ import json
 import shutil
 
 import pytest
+from PIL import Image
 
 from core.analysis.results import analysis_of
 from core.anonymize.image import anonymize_image
 from core.anonymize.outcomes import Action
 from core.audit.folders import audit_folders
 from core.audit.recognizers import best_recognizer
+from core.audit.verdict import Verdict
 from core.choices import Frame
 from core.faces.detect import detect
 from core.faces.landmarks import find_faces
@@ -40,6 +42,23 @@ def test_london_is_not_recognised_by_an_ignorant_attacker(real, mien, tmp_path, 
         tmp_path / "in", tmp_path / "out", best_recognizer(real / "models/mobilefacenet.onnx")
     )
     assert audit.attacks["clear photos"].rank_1[0] > 98 and audit.attacks["ignorant"].rank_1[0] <= 20
+    assert audit.verdict is Verdict.PASSED
+
+
+def test_filled_profiles_are_no_match(real, mien, tmp_path):
+    profiles = real / "data/london/smiling_left_profile"
+    mien("anonymize", profiles, "-o", tmp_path / "out")
+    recognizer = best_recognizer(real / "models/mobilefacenet.onnx")
+    assert audit_folders(profiles, tmp_path / "out", recognizer).verdict is Verdict.PASSED
+
+
+def test_one_leak_among_a_thousand_sound_faces_is_the_only_match(real, mien, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIEN_KEY", "test")
+    faces = real / "data/fairface/val"
+    mien("anonymize", faces, "-o", tmp_path / "out")
+    Image.fromarray(read_rgb(min(faces.iterdir()))[:, ::-1]).save(tmp_path / "out/leak.png")
+    audit = audit_folders(faces, tmp_path / "out", best_recognizer(real / "models/mobilefacenet.onnx"))
+    assert audit.leaks == [min(faces.iterdir()).name] and len(audit.match_lines()) == 1
 
 
 def test_yales_ranking_is_the_recorded_one_and_the_thesis_mouth(real, mien):

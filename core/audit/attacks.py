@@ -61,13 +61,6 @@ def attack(
     )
 
 
-def stranger_matches(embeddings: dict[str, Array], people: Array, recognizer: Recognizer) -> float:
-    """In percent, how often an anonymized face matches someone else's clear one. It is the floor for its own."""
-    sample = slice(None, None, len(people) // 500 + 1)
-    similarity = recognizer.similarity(embeddings["anonymized"][sample], embeddings["clear"])
-    return float(100 * np.mean(similarity[people[sample, None] != people] >= recognizer.threshold))
-
-
 def _separation(mated: Array, others: Array) -> tuple[float, float]:
     """The equal error rate, and the linkability of Gomez-Barrero et al. 2018 with a logistic likelihood ratio."""
     scores, same = np.r_[mated, others], np.arange(len(mated) + len(others)) < len(mated)

@@ -24,8 +24,13 @@ SFACE_THRESHOLD, USUAL_THRESHOLD = 0.363, 0.4
 class Recognizer:
     name: str
     embed: Callable[[Rgb, Points], Array]  # from a face's five keypoints
-    threshold: float  # the similarity from which two faces match
+    threshold: float  # the similarity from which two faces match, when they are the only two
     steered: bool = False
+
+    @property
+    def certain(self) -> float:
+        """The similarity that is a match among any number of faces."""
+        return 0.65 if self.steered else 0.8
 
     def similarity(self, first: Array, second: Array) -> Array:
         """Every row with every row: the cosine, or for dlib one less the distance."""
@@ -38,13 +43,10 @@ class Recognizer:
 
     def notice(self) -> str:
         warning = (
-            " Mien chooses its stand-ins with this same recogniser, so for Mien's output these figures flatter and "
-            "prove little. Use SFace or your own ONNX recogniser for an independent check."
+            " Mien chooses its stand-ins with this same recogniser, so its figures flatter. "
+            "Use SFace or your own ONNX recogniser for an independent check."
         )
-        return (
-            f"Recogniser: {self.name}; a similarity of {self.threshold} or more is a match."
-            + warning * self.steered
-        )
+        return f"Recogniser: {self.name}." + warning * self.steered
 
 
 def best_recognizer(file: Path | None = None) -> Recognizer:

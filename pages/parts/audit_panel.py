@@ -10,9 +10,12 @@ _TITLES = {
     "file": None,
     "seconds": "Seconds",
     "face": "Face",
-    "similarity": "Similarity",
+    "similarity": "Like the face it replaces",
     "matches": "Still matches",
     "expression": "Expression agrees, %",
+    "output": None,
+    "nearest": None,
+    "highest": "Like any original face",
 }
 
 
@@ -22,8 +25,9 @@ def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
     ):
         return
     from core.audit import recognizers
-    from core.audit.folders import Audit
     from core.audit.media import audit_media
+    from core.audit.outputs import Output
+    from core.audit.verdict import Verdict
 
     own = st.file_uploader("Your own recogniser (ONNX, optional)", type="onnx")
     audited, own_id, *_ = st.session_state.get("audit", (None, None))
@@ -31,12 +35,19 @@ def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
         with st.spinner("Auditing"):
             default = st.cache_resource(show_spinner=False)(recognizers.best_recognizer)
             recognizer = recognizers.from_onnx(own.getvalue(), own.name) if own else default()
-            faces = audit_media(
-                upload.content, list(result.files.values()), portraits, recognizer, False, with_progress
-            )
-        st.session_state.audit = result, own and own.file_id, recognizer, Audit({upload.name: faces})
+            outputs = [
+                Output(name, content, upload.name, index if portraits else None)
+                for index, (name, content) in enumerate(result.files.items())
+            ]
+            audit = audit_media({upload.name: upload.content}, outputs, recognizer, with_progress)
+        st.session_state.audit = result, own and own.file_id, recognizer, audit
     *_, recognizer, audit = st.session_state.audit
-    table = audit.face_table()
-    (st.error if table.matches.any() else st.write)(audit.summary())
-    st.dataframe(table, hide_index=True, column_config=_TITLES, placeholder="can't be read")
-    (st.warning if recognizer.steered else st.caption)(plain(recognizer.notice()))
+    show = {Verdict.PASSED: st.success, Verdict.FAILED: st.error, Verdict.NOT_VERIFIED: st.warning}
+    lines = [
+        audit.summary(),
+        *audit.match_lines(),
+        *(f"Not checked: {why}" for why in audit.unchecked.values()),
+    ]
+    show[audit.verdict]("\n\n".join(map(plain, lines)))
+    st.dataframe(audit.face_table(), hide_index=True, column_config=_TITLES, placeholder="can't be read")
+    st.caption(plain(recognizer.notice()))
