@@ -21,7 +21,7 @@ from core.faces import recognizer
 from core.faces.landmarks import find_faces
 from core.media.read import read_rgb
 from core.models import ASSETS
-from tests.footage import head, scene, write_clip
+from tests.footage import head, read_clip, scene, write_clip
 
 NAMES = ("Ada Byron", "Mary King", "Noor Khan")
 
@@ -135,13 +135,26 @@ def test_an_unknown_label_leaves_only_when_confirmed(mien, independent, monkeypa
     assert not Path("n").exists() and Path("y").exists()
 
 
+def write_visit(name, alone, joined):
+    """So many frames of the patient alone, then so many with a nearer clinician."""
+    first = scene((head(1, "sad"), 10), size_wh=(480, 280))
+    second = first.copy()
+    second[:264, 230:446] = cv2.resize(head(5), (216, 264))
+    Path("in/Ada Byron/sad").mkdir(exist_ok=True)
+    write_clip(Path("in/Ada Byron/sad", name), [first] * alone + [second] * joined)
+
+
+def test_the_labelled_person_is_followed_past_a_glimpse_of_another(mien, independent):
+    write_visit("visit.mp4", 16, 3)
+    share(mien)
+    [clip] = Path("out/faces").glob("*.mp4")
+    frames, _ = read_clip(clip)
+    assert len(frames) == 19 and all(frame.std() > 10 for frame in frames)
+
+
 def test_a_clip_that_someone_joins_is_not_published_under_the_patients_label(mien, independent):
-    alone = scene((head(1, "sad"), 10), size_wh=(480, 280))
-    joined = alone.copy()
-    joined[:264, 230:446] = cv2.resize(head(5), (216, 264))
-    Path("in/Ada Byron/sad").mkdir()
-    write_clip(Path("in/Ada Byron/sad/late.mp4"), [alone] * 9 + [joined] * 4)
-    write_clip(Path("in/Ada Byron/sad/early.mp4"), [alone] * 2 + [joined] * 6)
+    write_visit("late.mp4", 12, 9)
+    write_visit("early.mp4", 2, 6)
     status, printed = share(mien)
     assert status == 1 and "late.mp4: it seems to show more than one person" in printed
     assert "early.mp4: the clip shows several people" in mien("data", "show", "Ward 7")[1]
@@ -154,6 +167,7 @@ def test_a_clip_that_someone_joins_is_not_published_under_the_patients_label(mie
 def test_a_set_that_only_the_steering_recogniser_saw_is_not_verified(mien):
     status, printed = share(mien, "--cover", "face")
     assert status == 3 and "ready to share" not in printed and "written but not verified" in printed
+    assert "Hair, body and place are real" in printed
     assert "Not verified" in Path("out/audit.txt").read_text()
 
 

@@ -159,12 +159,15 @@ def _role_of(job: Job, settings: Settings) -> Role:
         with suppress(MienError, CannotRedraw):
             media = read_media(reference)
             faces = find_faces(image := media.pages[0].rgb if isinstance(media, Photo) else media.middle())
-            theirs = isinstance(media, Photo) or len(faces) == 1  # in a clip, the nearest may be a visitor
+            # In a clip of several people, the nearest may be a visitor.
+            theirs = isinstance(media, Photo) or all(map(why_unreadable, faces[1:]))
             if faces and theirs and not why_unreadable(faces[0]):
                 return settings.anonymizer.cast(
                     image, faces[0], settings.key.rng("person", job.person), settings.cover
                 )
-    raise MienError("none of this person's first files shows a face that a stand-in can be chosen for")
+    raise MienError(
+        "none of this person's first files shows a face to choose a stand-in by; a clip must show them alone"
+    )
 
 
 def _recipe(job: Job, digest: str, settings: Settings) -> str:

@@ -31,6 +31,10 @@ LINKABLE = (
     "shows finds that person's others by the stand-in. That is why attackers who learn from anonymized files can "
     "name up to all of the people; it does not mean that a stand-in resembles its person."
 )
+SCENES = (
+    "Hair, body and place are real, and can tell who it is whatever face is drawn. Share scenes only with "
+    "people who are bound to confidence; to publish, write portraits."
+)
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,8 @@ def share_dataset(
             for name, why in audit.unchecked.items():
                 files.pop(name).withhold(f"the audit could not check it: {why}")
             audit = _audit(files, recognizer, progress) if files else audit
-        text = [audit.summary(), *[LINKABLE] * linkable, recognizer.notice()]
+        text = [audit.summary(), recognizer.notice()]
+        text += [LINKABLE] * linkable + [SCENES] * (settings.cover is Cover.FACE)
         shared = Shared(outcomes, text, audit.verdict, out, map_file)
         if audit.verdict is Verdict.FAILED:
             leaks = set(audit.leaks)
@@ -173,7 +178,8 @@ def _job(dataset: Dataset, entry: Entry, stem: Path, linkable: bool) -> Job:
 def _labelled_face(outcome: FileOutcome, cover: Cover) -> Path | None:
     """The one output that the labels describe. Portraits of bystanders are deleted."""
     paths = list(map(Path, outcome.outputs))
-    if paths and cover is Cover.PORTRAIT and outcome.faces[0]["action"] == Action.OMITTED:
+    stills = [face for face in outcome.faces if "page" in face]  # a clip draws only the labelled person
+    if paths and stills and cover is Cover.PORTRAIT and stills[0]["action"] == Action.OMITTED:
         outcome.status, outcome.why = Status.WITHHELD, "its largest face could not be redrawn"
     keep = outcome.status is Status.WRITTEN
     for path in paths[keep:]:

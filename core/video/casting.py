@@ -12,7 +12,9 @@ from core.media.clips import Clip
 from core.pools import parallel_map
 from core.video.placing import Placement, place_faces
 from core.video.sightings import look_at
-from core.video.tracks import Track
+from core.video.tracks import CLEAR_WEIGHT, Track
+
+LASTING_EVIDENCE = 10 * CLEAR_WEIGHT  # a signing hand passes for a face, but not for this long
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,15 @@ class Part:
 def parts_of(clip: Clip, seed: str, settings: Settings) -> Iterator[list[Part]]:
     """Those of each frame, in the order in which they are painted."""
     roles: WeakKeyDictionary[Track, Role | str] = WeakKeyDictionary()
-    people: set[int] = set()
+    people: set[int] = set()  # the tracks that the labels could mean
+    strongest = 0
 
     def part(placement: Placement) -> Part:
         track, still = placement.track, placement.track.still
         if placement.face is None or still is None:
             return Part(placement, None, placement.problem)
+        if settings.labelled and track.number not in people:
+            return Part(placement, None, "it is not the labelled person")
         if track not in roles:
             rng = settings.key.rng(seed, track.number)
             try:
@@ -54,7 +59,9 @@ def parts_of(clip: Clip, seed: str, settings: Settings) -> Iterator[list[Part]]:
 
     looks = parallel_map(lambda frame: look_at(frame, settings.anonymizer), clip.frames())
     for placements in place_faces(looks, clip.size_wh):
-        people |= {p.track.number for p in placements if p.track.sure or p.face}
+        tracks = [placement.track for placement in placements if placement.track.sure]
+        strongest = max([strongest, *(track.evidence for track in tracks)])
+        people |= {t.number for t in tracks if t.evidence >= min(LASTING_EVIDENCE, strongest / 3)}
         if settings.labelled and len(people) > 1:
             raise MienError(
                 "it seems to show more than one person, and the labels could mean any. "
