@@ -123,6 +123,15 @@ def test_a_fill_is_no_match_even_to_a_recogniser_that_tells_nobody_apart(out):
     assert audit.verdict is Verdict.PASSED and len(audit.face_table()) == 1
 
 
+@pytest.mark.parametrize("highest, matches", [(0.85, False), (0.95, True)])
+def test_what_may_be_no_face_matches_only_as_a_copy(monkeypatch, highest, matches):
+    monkeypatch.setattr("core.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1))
+    finding = Finding(None, 1, "a", highest, doubtful=True)
+    gallery = Gallery({"a": Original(False, views=[np.ones((2, 1))])}, COSINE)
+    mark_matches([Searched(Output("a", b""), [finding])], gallery)
+    assert finding.matches is matches
+
+
 def test_what_may_hold_pictures_and_cant_be_read_fails(out, face):
     with zipfile.ZipFile(out / "backup.zip", "w") as archive:
         archive.write(out.parent / "in/a.png")

@@ -19,7 +19,6 @@ from core.synthesis.mesh import CROP
 FITS = 0.05  # the landmarks' confidence
 FLAT_SHARE, FLAT_TOLERANCE = 0.9, 0.02  # of a face's pixels; of their level, so that a dim face is not flat
 _EXPRESSIVE = [i for i, name in enumerate(CODE) if name not in ("yaw", "pitch")]
-_EYES_TO_MOUTH = np.s_[44:96, 32:80]  # in ArcFace's chip
 
 
 def keypoints_of(face: Face) -> Points:
@@ -38,10 +37,11 @@ def embed(image: Rgb, keypoints: Points, recognizer: Recognizer, mirrored: bool 
     return recognizer.embed(region, keypoints)
 
 
-def is_flat(image: Rgb, keypoints: Points) -> bool:
+def is_flat(image: Rgb, box_xyxy: Array) -> bool:
     """A fill shows nobody, but recognisers take it for any face that they can't read."""
-    chip = geometry.crop(image, geometry.similarity(keypoints, ARCFACE_KEYPOINTS), ARCFACE_SIZE)
-    levels = chip[_EYES_TO_MOUTH].sum(2, dtype=float)
+    start, end = box_xyxy.reshape(2, 2).clip(0, np.subtract(image.shape[1::-1], 1))
+    columns, rows = np.linspace(start, end, 48)[8:-8].astype(int).T  # its middle, since some fills are oval
+    levels = image[np.ix_(rows, columns)].sum(2, dtype=float)
     usual = np.median(levels)
     return bool(np.mean(np.abs(levels - usual) <= FLAT_TOLERANCE * usual) >= FLAT_SHARE)
 

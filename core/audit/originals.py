@@ -20,6 +20,7 @@ TRACK_SECONDS = 1.0  # a track waits this long for its face
 
 @dataclass(slots=True)
 class OriginalFace:
+    box_xyxy: Array
     keypoints: Points
     code: Array | None
     embeddings: Array  # as it is, and mirrored
@@ -67,7 +68,7 @@ def read_original(source: Source, recognizer: Recognizer, for_attacks: bool, pro
         original.shots.append(shot)
         for face in faces:  # the frames of a long clip share a few embeddings
             alike = [0] if known is None else recognizer.similarity(face.embeddings[:1], known)[0]
-            if max(alike) >= (1 + recognizer.certain) / 2:
+            if max(alike) >= recognizer.same_picture:
                 face.embeddings = original.views[np.argmax(alike)]
             else:
                 original.views.append(face.embeddings)
@@ -88,7 +89,7 @@ def distance(first: Points, second: Points) -> float:
 def _described(image: Rgb, face: Face, recognizer: Recognizer) -> OriginalFace:
     keypoints = keypoints_of(face)
     embeddings = [embed(image, keypoints, recognizer, mirrored) for mirrored in (False, True)]
-    return OriginalFace(keypoints, code_of(image, face), np.array(embeddings))
+    return OriginalFace(face.detection.box_xyxy, keypoints, code_of(image, face), np.array(embeddings))
 
 
 def _link_tracks(shots: list[Shot]) -> None:

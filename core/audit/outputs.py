@@ -16,6 +16,7 @@ from core.audit.originals import Original, OriginalFace, Shot, distance, takes_s
 from core.audit.pictures import Picture, Pictures, Source
 from core.audit.search import search
 from core.faces.landmarks import Face
+from core.faces.quality import MIN_SCORE
 from core.pools import Progress, parallel_map
 
 _SAME_TIME = 0.002  # seconds
@@ -46,6 +47,7 @@ class Finding:
     highest: float | None  # the similarity to that face
     own: Likeness | None = None
     by_track: dict[int, Likeness] | None = None  # in a portrait clip, until its track is known
+    doubtful: bool = False  # it replaces no face, and may be an ear or a pattern
     matches: bool = False
 
 
@@ -61,8 +63,13 @@ def search_output(
 ) -> Searched:
     searched, recognizer = Searched(output), gallery.recognizer
 
-    def embeddings(image: Rgb, keypoints: Points) -> list[Array]:
-        return [] if is_flat(image, keypoints) else [embed(image, keypoints, recognizer)]
+    def embeddings(image: Rgb, face: Face | OriginalFace) -> list[Array]:
+        box, keypoints = (
+            (face.detection.box_xyxy, keypoints_of(face))
+            if isinstance(face, Face)
+            else (face.box_xyxy, face.keypoints)
+        )
+        return [] if is_flat(image, box) else [embed(image, keypoints, recognizer)]
 
     def likeness(face: OriginalFace, tried: list[Array], code: Array | None) -> Likeness:
         if not tried:
@@ -90,20 +97,20 @@ def search_output(
             as_before = cv2.resize(image, shot.size_wh, interpolation=cv2.INTER_AREA)
             for old in shot.faces:
                 # Even where no face is found any more, an attacker can look where it was.
-                tried, new = embeddings(as_before, old.keypoints), _take_near(faces, old.keypoints * scale)
-                tried += embeddings(image, keypoints_of(new)) if new else []
+                tried, new = embeddings(as_before, old), _take_near(faces, old.keypoints * scale)
+                tried += embeddings(image, new) if new else []
                 add(tried).own = likeness(old, tried, code_of(image, new) if new else None)
                 if labelled and old is shot.faces[0]:
                     keep_for_attacks(*((image, new) if new else (as_before, labelled)))
         elif shot and faces:
             new = faces.pop(0)
-            finding, code = add(tried := embeddings(image, keypoints_of(new))), code_of(image, new)
+            finding, code = add(tried := embeddings(image, new)), code_of(image, new)
             finding.by_track = {old.track: likeness(old, tried, code) for old in shot.faces}
             if labelled:
                 keep_for_attacks(image, new)
         for image, faces in zip(layers, found, strict=True):
             for face in faces:
-                add(embeddings(image, keypoints_of(face)))
+                add(embeddings(image, face)).doubtful = face.detection.score < MIN_SCORE
         return findings
 
     checked = parallel_map(check, pictures.each) if pictures.count > 1 else map(check, pictures.each)

@@ -32,6 +32,11 @@ class Recognizer:
         """The similarity that is a match among any number of faces."""
         return 0.65 if self.steered else 0.8
 
+    @property
+    def same_picture(self) -> float:
+        """The similarity that takes the same pixels, or nearly."""
+        return (1 + self.certain) / 2
+
     def similarity(self, first: Array, second: Array) -> Array:
         """Every row with every row: the cosine, or for dlib one less the distance."""
         products = first @ second.T

@@ -44,7 +44,8 @@ def mark_matches(outputs: list[Searched], gallery: Gallery) -> tuple[Strangers, 
     tries = max(1, len(findings)) * len(gallery.names)
     bar = float(np.clip(strangers.level(FALSE_ALARM / tries), recognizer.threshold, recognizer.certain))
     for finding in findings:
-        finding.matches = (finding.highest or 0) >= bar
+        # Recognisers find ears, hair and patterns like any face that they can't read.
+        finding.matches = (finding.highest or 0) >= (recognizer.same_picture if finding.doubtful else bar)
     _mark_weak_method(outputs, strangers.level(CLOSE))
     return strangers, bar
 
