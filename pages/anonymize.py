@@ -14,6 +14,7 @@ from core.pools import parallel_map
 from pages.parts.audit_panel import show_audit
 from pages.parts.clip_panel import show_clip
 from pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from pages.parts.download import download_button
 from pages.parts.photo_panel import show_photo
 from pages.parts.settings_choice import chosen_settings
 
@@ -82,20 +83,11 @@ def show_downloads(shown: Review, reviews: list[Review]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(shown.files) == 1:
             [(name, content)] = shown.files.items()
-            st.download_button(
-                f"Download this {'video' if shown.clip else 'photo'}",
-                content,
-                name,
-                type="primary",
-                on_click="ignore",
-            )
+            label = f"Download this {'video' if shown.clip else 'photo'}"
+            download_button(label, lambda: content, name, primary=True, key="this")
         if everything and len(everything) > (len(shown.files) == 1):
-            st.download_button(
-                f"Download all {len(everything)} (zip)",
-                lambda: zipped(everything),
-                "anonymized.zip",
-                on_click="ignore",
-            )
+            label = f"Download all {len(everything)} (zip)"
+            download_button(label, lambda: zipped(everything), "anonymized.zip", key="all")
         if faces:
             st.text(f"Faces: {tally(faces)}. Look for missed ones before you share.")
         if frames := sum(
@@ -116,8 +108,9 @@ with errors_shown():
         settings = chosen_settings()
         if any(upload.is_clip for upload in uploads.values()):
             settings = replace(settings, keep_audio=st.checkbox("Keep the sound, which identifies people"))
-    with st.container():
+    with source.container(height=96, border=False):  # fixed, so that progress moves nothing under the pointer
         reviews = current_reviews(uploads, settings)
+    with st.container():
         for key, result in reviews.items():
             if result.problem:
                 st.error(f"{plain(uploads[key].name)} is withheld: {plain(result.problem)}.")

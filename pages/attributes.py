@@ -19,6 +19,7 @@ from core.media.previews import jpeg, resized
 from core.models import ASSETS
 from core.shelves import ATTRIBUTE_MODELS, DATASETS
 from pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from pages.parts.download import download_button
 from pages.parts.study_choice import show_table
 
 state = st.session_state
@@ -42,8 +43,8 @@ def chosen_upload() -> Upload | None:
         )
         key, name, content = str(path), "synthetic.jpg", path.read_bytes()
     if state.get("altering", [None])[0] != key:
-        state.altering = (key, Upload(name, content))
         state.pop("unaltered", None)
+        state.altering = (key, Upload(name, content))
     upload: Upload = state.altering[1]
     return upload
 
@@ -90,7 +91,7 @@ def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
         if face.action is Action.FILLED:
             st.caption(f"A face was filled: {face.why}.")
     [(name, content)] = result.files.items()
-    st.download_button("Download", content, name, type="primary", on_click="ignore")
+    download_button("Download", lambda: content, name, primary=True)
 
 
 def show_gallery(mmda: MMDA) -> None:

@@ -6,6 +6,7 @@ from core.study.faces import faces_of
 from core.study.report import html_report
 from core.study.results import RECORDED
 from pages.parts.common import choice, errors_shown, heading, next_step, plain
+from pages.parts.download import download_button
 from pages.parts.study_choice import chosen_study
 
 CARDS = {
@@ -25,13 +26,8 @@ with errors_shown():
         study = chosen_study()
         dataset = choice("Data set", study.datasets, "tested")
         originals = study.name != RECORDED and st.checkbox("Put original faces in the report")
-        st.download_button(
-            "Download the report",
-            lambda: html_report(study, originals),
-            "mien-report.html",
-            "text/html",
-            type="primary",
-            on_click="ignore",
+        download_button(
+            "Download the report", lambda: html_report(study, originals), "mien-report.html", primary=True
         )
     picture.image(
         *faces_of(study.name, next(c for c in study.cells if c.method == "default"), originals=False),

@@ -1,7 +1,7 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis.landmark_sets import LandmarkSet, save_landmark_set
+from core.analysis.landmark_sets import LandmarkSet, find_landmark_set, save_landmark_set
 from core.analysis.names import NAMES
 from core.analysis.ranking import THESIS_TOP, agreement
 from core.analysis.results import RECORDED, Analysis
@@ -15,6 +15,7 @@ from core.shelves import LANDMARK_SETS
 from pages.parts import landmark_charts as charts
 from pages.parts.analysis_choice import chosen_analyses
 from pages.parts.common import download_table, errors_shown, heading, next_step, plain
+from pages.parts.deletion import delete_button, show_deleted
 
 state = st.session_state
 
@@ -113,7 +114,8 @@ def save_form(landmarks: LandmarkSet) -> None:
         saving = st.form_submit_button("Save", type="primary")
     if saving:
         with errors_shown():
-            save_landmark_set(name, landmarks)
+            if not (LANDMARK_SETS.has(name) and find_landmark_set(name) == landmarks):
+                save_landmark_set(name, landmarks)
         state["chosen landmarks"] = name.strip()
         st.success(
             f"Saved {plain(name)}. Choose it on the Training or Anonymize page, or give its name to `--landmarks`."
@@ -121,9 +123,8 @@ def save_form(landmarks: LandmarkSet) -> None:
     for name in LANDMARK_SETS.names():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"{name}: {len(LANDMARK_SETS.read(name)['indices'])} landmarks")
-            st.button(
-                "Delete", key=f"delete {name}", on_click=LANDMARK_SETS.delete, args=[name], type="tertiary"
-            )
+            delete_button(LANDMARK_SETS, name)
+    show_deleted(LANDMARK_SETS)
 
 
 heading(

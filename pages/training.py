@@ -8,6 +8,7 @@ from core.jobs import queue, runs
 from core.jobs.status import Job, State
 from core.shelves import RUNS
 from pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain
+from pages.parts.deletion import show_deleted
 from pages.parts.job_panel import show_job
 from pages.parts.study_charts import epoch_curves
 
@@ -41,10 +42,13 @@ def new_run() -> None:
         images = st.number_input("Images, at most", 1, runs.MAX_IMAGES, usual, 1000)
     weighted = st.checkbox("Weight each landmark by its composite score", disabled=not landmarks)
     if st.button("Start training", type="primary"):
+        weighted = weighted and bool(landmarks)
         job = runs.create_run(
-            name, load_dataset(dataset), preset, start, landmarks, weighted and bool(landmarks), images
+            name, load_dataset(dataset), preset, start, landmarks, weighted, images, reuse=True
         )
-        queue.enqueue(job)
+        if job.status().state is not State.FINISHED:
+            queue.enqueue(job)
+        st.toast(f"The run “{plain(job.name)}” has these settings. For another like it, give a new name.")
         st.session_state["chosen run"] = job.name
 
 
@@ -90,7 +94,9 @@ heading(
     "Training", "Fine-tune a generator on your faces, or pre-train one. Jobs go on when you close this tab."
 )
 with errors_shown():
-    new_run()
+    with st.container():
+        new_run()
+        show_deleted(RUNS)
     if names := RUNS.names():
         st.divider()
         first, second = st.columns(2)

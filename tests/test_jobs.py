@@ -148,6 +148,15 @@ def test_wrong_requests_make_no_run():
         make_anonymizer(Method.DEFAULT, create_run("x", demo).name)
 
 
+def test_asking_again_for_a_run_gives_that_run_and_any_difference_a_new_one():
+    demo = store.load_dataset("demo")
+    asked = [("", 9), ("", 9), ("", 10), ("mine", 9), ("MINE", 9)]
+    names = [create_run(name, demo, images=images, reuse=True).name for name, images in asked]
+    assert names == ["run 1", "run 1", "run 2", "mine", "mine"]
+    with pytest.raises(MienError, match="already"):
+        create_run("mine", demo, images=10, reuse=True)
+
+
 def test_lpips_is_the_real_metric(real, face):
     quality._network.cache_clear()
     noisy = (face + np.random.default_rng(0).normal(0, 4, face.shape)).clip(0, 255).astype(np.uint8)

@@ -53,7 +53,9 @@ def create_run(
     landmarks: str | None = None,
     weighted: bool = False,
     images: int | None = None,
+    reuse: bool = False,
 ) -> Job:
+    """With `reuse`, asking again for a run that exists gives that run."""
     start = start or (DEFAULT_START if preset is Preset.COMPACT else SCRATCH)
     sources = [dataset.name]
     if start == DEFAULT_START and preset is not Preset.COMPACT:
@@ -82,6 +84,9 @@ def create_run(
         chosen.weights(weighted).tolist() if chosen else None,
         sorted({*sources, *(chosen.datasets if chosen else [])}),
     )
+    for known in RUNS.names() if reuse else []:
+        if RUNS.folder(name or known) == RUNS.folder(known) and Run.load(known) == run:
+            return Job(RUNS, known)
     name = (name or next(n for n in (f"run {i}" for i in range(1, 10**6)) if not RUNS.has(n))).strip()
     if name.casefold() in (DEFAULT_START, SCRATCH):
         raise MienError(f"A run can't be called {name!r}.")

@@ -1,27 +1,29 @@
-"""A picture on which the user drags a rectangle."""
+"""A picture on which the user drags rectangles.
+
+A chart's selection is lost when its picture changes, and holds only the last drag. This component
+stays in place through a redraw, and reports all its drags each time.
+"""
 
 import base64
+from collections.abc import Callable
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from core.anonymize.outcomes import Box
+from core.models import ASSETS
 
 
-def pick_box(jpeg: bytes, size_wh: tuple[int, int], key: str) -> Box | None:
-    width, height = size_wh
-    figure = go.Figure(go.Scatter(x=[0, width], y=[0, height], mode="markers", opacity=0, hoverinfo="skip"))
+def pick_boxes(jpeg: bytes, size_wh: tuple[int, int], key: str, on_box: Callable[[Box], None]) -> None:
+    def take_new() -> None:
+        taken = st.session_state.setdefault("drags taken", set())
+        for drag in st.session_state[key]["drags"] or []:
+            if drag["id"] not in taken:
+                taken.add(drag["id"])
+                left, top, right, bottom = map(int, drag["box"])
+                on_box((left, top, right, bottom))
+
+    picker = st.components.v2.component(
+        "box_picker", js=(ASSETS / "box_picker.js").read_text("utf-8"), isolate_styles=False
+    )
     source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    figure.add_layout_image(
-        source=source, xref="x", yref="y", x=0, y=0, sizex=width, sizey=height, layer="below"
-    )
-    figure.update_xaxes(range=[0, width], visible=False, constrain="domain")
-    figure.update_yaxes(range=[height, 0], visible=False, scaleanchor="x", constrain="domain")
-    figure.update_layout(dragmode="select", selectdirection="d", margin=dict(l=0, r=0, t=0, b=0), height=520)
-    event = st.plotly_chart(
-        figure, key=key, on_select="rerun", selection_mode="box", config={"displayModeBar": False}
-    )
-    for box in event.selection.box:
-        (left, right), (top, bottom) = sorted(box["x"]), sorted(box["y"])
-        return max(0, int(left)), max(0, int(top)), min(width, int(right) + 1), min(height, int(bottom) + 1)
-    return None
+    picker(key=key, data={"source": source, "size": size_wh}, on_drags_change=take_new)

@@ -10,6 +10,7 @@ import streamlit as st
 
 from core.errors import MienError, in_one_line
 from core.models import ASSETS
+from pages.parts.download import download_button
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -89,9 +90,7 @@ def choice(
 def download_table(label: str, table: "DataFrame", file_name: str) -> None:
     from core.tables import as_csv
 
-    st.download_button(
-        label, lambda: as_csv(table), file_name, "text/csv", on_click="ignore", key=label + file_name
-    )
+    download_button(label, lambda: as_csv(table), file_name)
 
 
 def next_step(page: str, label: str) -> None:

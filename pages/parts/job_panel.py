@@ -5,23 +5,23 @@ import streamlit as st
 from core.jobs import queue
 from core.jobs.status import Job, State, Status
 from pages.parts.common import plain
+from pages.parts.deletion import delete_button
 
 
 def show_job(job: Job, status: Status) -> None:
+    """Each button keeps its place in every state, so that a second click never lands on its opposite."""
     key = f"{job.shelf.part} {job.name}"
+    stopped = status.state in (State.CANCELLED, State.FAILED)
+    with st.container(horizontal=True):
+        if st.button("Cancel", key=f"cancel {key}", disabled=not status.active):
+            queue.cancel(job)
+        if st.button("Resume", key=f"resume {key}", disabled=not stopped):
+            queue.enqueue(job)
+            st.rerun()
+        delete_button(job.shelf, job.name)
     if status.active:
         st.progress(status.done, plain(status.summary()))
     else:
         {State.FINISHED: st.success, State.FAILED: st.error}.get(status.state, st.info)(
             plain(status.summary())
         )
-    with st.container(horizontal=True):
-        if status.active and st.button("Cancel", key=f"cancel {key}"):
-            queue.cancel(job)
-        if status.state in (State.CANCELLED, State.FAILED) and st.button("Resume", key=f"resume {key}"):
-            queue.enqueue(job)
-            st.rerun()
-        with st.popover("Delete"):
-            if st.button(f"Delete this {job.shelf.noun} for good", key=f"delete {key}"):
-                job.shelf.delete(job.name)
-                st.rerun()

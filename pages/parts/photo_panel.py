@@ -1,12 +1,14 @@
 """A photo before and after, with the corrections that a user can make to it."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from core.anonymize.image import Edits
 from core.anonymize.outcomes import Action
 from core.anonymize.review import PageReview, Review
 from core.anonymize.upload import Upload
-from pages.parts.box_picker import pick_box
+from pages.parts.box_picker import pick_boxes
 
 state = st.session_state
 
@@ -24,49 +26,55 @@ def show_pictures(page: PageReview, edits: Edits, key: str) -> None:
             )
         elif not covering:
             st.image(page.after, "After", width="stretch", output_format="JPEG")
-        elif box := pick_box(page.after, page.size_wh, f"box {key} {edits.boxes} {state.get('undone', 0)}"):
-            edits.boxes.append(box)
-            st.rerun()
         else:
+            pick_boxes(page.after, page.size_wh, f"boxes {key}", edits.boxes.append)
             st.caption("Drag a box over the face.")
 
 
 def show_corrections(page: PageReview, edits: Edits, key: str) -> None:
-    def redraw(indices: list[int]) -> None:
-        edits.redraws |= {index: edits.redraws.get(index, 0) + 1 for index in indices}
+    """Each button does one thing and keeps its place, so that a second click can't undo the first."""
+    # Covers are renumbered when one goes, so the choice starts afresh and never falls on a cover.
+    chooser = f"face {key} {edits.boxes}"
 
-    def uncover(index: int) -> None:
-        del edits.boxes[index - len(page.faces)]
-        state.undone = state.get("undone", 0) + 1
+    def redraw(number: int) -> None:
+        edits.redraws[number] = edits.redraws.get(number, 0) + 1
 
+    def uncover(number: int) -> None:
+        edits.boxes[:] = [box for box in edits.boxes if box != page.faces[number].box]
+
+    def button(label: str, act: Callable[[int], None], applies: bool) -> None:
+        def act_on_chosen() -> None:
+            if (number := state.get(chooser)) is not None:
+                act(number)
+
+        st.button(label, key=f"{label} {chooser}", on_click=act_on_chosen, disabled=not applies)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        number = st.selectbox(
+            "Face",
+            range(len(page.faces)),
+            0 if page.faces and page.faces[0].box not in edits.boxes else None,
+            format_func=lambda i: f"Face {i + 1}",
+            key=chooser,
+            placeholder="Choose",
+            width=150,
+        )
+        face = None if number is None else page.faces[number]
+        by_hand = face is not None and face.box in edits.boxes
+        button("New stand-in", redraw, face is not None and face.action is Action.REDRAWN)
+        if page.after is not None:
+            button(
+                "Leave it visible",
+                edits.left.add,
+                face is not None and not by_hand and number not in edits.left,
+            )
+            button("Anonymize it again", edits.left.discard, number in edits.left)
+            button("Remove this cover", uncover, by_hand)
+            st.toggle("Cover a missed face", key=f"covering {key}")
     labels = [
         f"{n}: {face.action}" + f" ({face.why})" * (face.action is not Action.REDRAWN)
         for n, face in enumerate(page.faces, 1)
     ]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if page.faces:
-            number = st.selectbox(
-                "Face",
-                range(len(labels)),
-                format_func=lambda i: f"Face {i + 1}",
-                key=f"face {key}",
-                width=150,
-            )
-            face = page.faces[number]
-            if face.confidence is None:
-                st.button("Remove this cover", on_click=uncover, args=[number])
-            else:
-                st.button(
-                    "New stand-in",
-                    on_click=redraw,
-                    args=[[number]],
-                    disabled=face.action is not Action.REDRAWN,
-                )
-                if page.after is not None:
-                    label = "Anonymize it again" if number in edits.left else "Leave it visible"
-                    st.button(label, on_click=edits.left.symmetric_difference_update, args=[{number}])
-        if page.after is not None:
-            st.toggle("Cover a missed face", key=f"covering {key}")
     st.caption(" · ".join(labels))
 
 

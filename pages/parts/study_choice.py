@@ -12,6 +12,8 @@ from core.study.cells import ATTACKERS, Protocol
 from core.study.results import RECORDED, Study, create_study, load_study, study_names
 from core.tables import as_latex
 from pages.parts.common import choice, download_table, errors_shown, plain
+from pages.parts.deletion import show_deleted
+from pages.parts.download import download_button
 from pages.parts.job_panel import show_job
 
 _PROTOCOLS = {Protocol.STRICT: "Strict: unseen people", Protocol.THESIS: "Thesis: near-copies in the test"}
@@ -51,9 +53,7 @@ def show_table(table: pd.DataFrame, name: str) -> None:
     st.dataframe(table, hide_index=True, height="content")
     with st.container(horizontal=True):
         download_table("CSV", table, f"{name}.csv")
-        st.download_button(
-            "LaTeX", lambda: as_latex(table), f"{name}.tex", on_click="ignore", key=f"{name}.tex"
-        )
+        download_button("LaTeX", lambda: as_latex(table), f"{name}.tex")
 
 
 def study_launcher() -> None:
@@ -69,6 +69,7 @@ def study_launcher() -> None:
         queue.enqueue(create_study([load_dataset(name) for name in names], quick))
         st.session_state.pop("chosen study", None)  # so that the new results come into view
         st.query_params.pop("study", None)
+    show_deleted(STUDIES)
     active = [name for name in STUDIES.names() if Job(STUDIES, name).status().active]
     st.fragment(_show_studies, run_every=2 if active else None)(active)
 

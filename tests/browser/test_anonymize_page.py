@@ -13,8 +13,19 @@ def as_upload(name, pixels):
     return {"name": name, "mimeType": "image/png", "buffer": content.getvalue()}
 
 
+def drag(page, start, end, midway=lambda: None):
+    """Positions are shares of the picture."""
+    picture = page.locator(".box-picker img")
+    picture.hover()
+    x, y, width, height = picture.bounding_box().values()
+    page.mouse.move(x + start[0] * width, y + start[1] * height)
+    page.mouse.down()
+    midway()
+    page.mouse.move(x + end[0] * width, y + end[1] * height, steps=3)
+    page.mouse.up()
+
+
 def download(page, label):
-    page.wait_for_selector("[data-test-script-state=notRunning]")
     with page.expect_download() as event:
         page.get_by_role("button", name=label).click()
     return event.value.path()
@@ -44,13 +55,7 @@ def test_upload_correct_and_download(visit, group, face, home):
     page.get_by_role("button", name="Leave it visible").click()
     expect(page.get_by_text("left visible in the downloads: 1")).to_be_visible()
     page.get_by_text("Cover a missed face").click()
-    area = page.locator(".nsewdrag")
-    area.hover()
-    x, y, width, height = area.bounding_box().values()
-    page.mouse.move(x + 0.3 * width, y + 0.4 * height)
-    page.mouse.down()
-    page.mouse.move(x + 0.4 * width, y + 0.5 * height, steps=5)
-    page.mouse.up()
+    drag(page, (0.3, 0.4), (0.4, 0.5))
     expect(page.get_by_text("marked by hand")).to_be_visible()
     third = np.array(Image.open(download(page, "Download this photo")))
     assert np.array_equal(third[areas[0]], group[areas[0]]) and (third[290:345, 268:338] == 128).all()
