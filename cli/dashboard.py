@@ -10,6 +10,7 @@ app = typer.Typer()
 @app.command("app")
 def dashboard(port: int = 8501) -> None:
     """Start the dashboard, for this computer only."""
+    from starlette.formparsers import MultiPartParser
     from streamlit import net_util
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web import cli
@@ -20,6 +21,7 @@ def dashboard(port: int = 8501) -> None:
     # Else a deep link to a cold server skips app.py, and a foreign origin makes it look up its public address.
     PagesManager.uses_pages_directory = False
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    MultiPartParser.spool_max_size = 0  # no limit: else an upload over 1 MB passes through a temporary file
     private = [
         "--server.address=127.0.0.1",
         "--browser.gatherUsageStats=false",

@@ -81,7 +81,8 @@ def _cluster_pool(address: str) -> Iterator[Pool]:
 
     encrypted = address.startswith("tls://")
     security = Security(require_encryption=encrypted)  # the certificates are in Dask's own configuration
-    if encrypted and not (security.tls_ca_file and security.tls_client_cert):
+    files = security.get_tls_config_for_role("client")
+    if encrypted and not (files["ca_file"] and files["cert"]):
         raise MienError(
             "Dask's configuration names no certificates. Set ca-file and client.cert under distributed.comm.tls; docs/cluster.md has the steps."
         )

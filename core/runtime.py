@@ -10,8 +10,6 @@ import onnxruntime
 R = TypeVar("R")
 _CUDA = "CUDAExecutionProvider"
 
-onnxruntime.disable_telemetry_events()
-
 
 def session(model: bytes) -> onnxruntime.InferenceSession:
     """A session of one thread: whole faces and files in parallel scale better than layers do."""

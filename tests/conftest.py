@@ -74,13 +74,16 @@ def served(tmp_path_factory):
 
 @pytest.fixture
 def no_lpips(tmp_path_factory, monkeypatch):
-    """A models folder whose VGG-16 is unusable, so that no test downloads its 553 MB unasked."""
+    """A models folder that leaves nothing to download: VGG-16 (553 MB) and what is not at hand are unusable."""
     from train import quality
 
     folder = tmp_path_factory.mktemp("models")
-    for model in (models.DETECTOR, models.LANDMARKER, models.MESH, models.RECOGNIZER, models.RESNET18):
-        (folder / model.name).symlink_to(model.path().absolute())
-    (folder / models.VGG16.name).touch()
+    for model in (model for model in vars(models).values() if isinstance(model, models.Model)):
+        at_hand = (models.models_folder() / model.name).absolute()
+        if at_hand.exists() and model is not models.VGG16:
+            (folder / model.name).symlink_to(at_hand)
+        else:
+            (folder / model.name).touch()
     monkeypatch.setenv("MIEN_MODELS", str(folder))
     quality._network.cache_clear()
 

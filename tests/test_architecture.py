@@ -1,4 +1,5 @@
 import ast
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +42,13 @@ def test_commands_import_only_what_they_need(arguments, forbidden, tmp_path):
     run = subprocess.run(command + arguments, cwd=ROOT, capture_output=True, text=True, check=True)
     modules = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "typer" in modules and forbidden not in modules
+
+
+def test_onnx_runtime_is_reached_only_through_packages_that_silence_it_first():
+    for folder in ("benchmarks", "cli", "pages"):
+        assert not {"onnxruntime", "onnxscript"} & set(imported_by(folder))
+    for package in ("core", "train"):
+        check = f"import os, sys, {package}; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+        environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+        printed = subprocess.check_output([sys.executable, "-c", check], cwd=ROOT, env=environment, text=True)
+        assert printed.split() == ["1", "False"]

@@ -25,13 +25,18 @@ def browser():
 
 
 @pytest.fixture
-def address(browser, home, tmp_path):
+def server_environment():
+    return os.environ
+
+
+@pytest.fixture
+def address(browser, home, tmp_path, server_environment):
     """A cold server, started outside the checkout."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [Path(sys.executable).with_name("mien"), "app", "--port", str(port)]
     with subprocess.Popen(
-        command, cwd=tmp_path, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
+        command, cwd=tmp_path, env=server_environment | {"STREAMLIT_SERVER_HEADLESS": "true"}
     ) as server:
         for _ in range(600):
             with socket.socket() as probe:

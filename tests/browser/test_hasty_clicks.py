@@ -113,8 +113,13 @@ def test_a_clip_downloads_without_the_sound_that_was_just_dropped(visit, tmp_pat
 def test_an_altered_face_downloads_with_the_identity_that_was_just_replaced(visit):
     page = visit("attributes")
     recognisable = download(page, "Download").read_bytes()
-    page.get_by_text("Replace the identity, irreversibly").click()
-    at_once = download(page, "Download").read_bytes()
+    targets = [page.get_by_role("checkbox", name="Replace the identity"), button(page, "Download")]
+    with page.expect_download() as event:  # this redraw is too quick for two clicks of the mouse
+        page.evaluate(
+            "([first, second]) => { first.click(); setTimeout(() => second.click(), 10) }",
+            [one.element_handle() for one in targets],
+        )
+    at_once = event.value.path().read_bytes()
     expect(page.get_by_text("this is not anonymization")).to_have_count(0)
     assert at_once == download(page, "Download").read_bytes() != recognisable
 
