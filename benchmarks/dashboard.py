@@ -33,7 +33,7 @@ def uploads(page: Page, address: str, data: Path) -> None:
             page.goto(address)
             (chooser := page.locator("input[type=file]")).wait_for(state="attached")
             upload = partial(chooser.set_input_files, sorted(Path(folder).iterdir())[:60])
-            took = seconds(page, upload, "document.querySelector('[data-testid=stDownloadButton]')")
+            took = seconds(page, upload, "document.querySelector('[class*=st-key-download-] button')")
         print(f"Upload to download, {name.replace('1,000', '60')}: {took:.1f} s", flush=True)
 
 

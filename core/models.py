@@ -12,6 +12,7 @@ from core.files import digest_of, write_atomically
 ASSETS = Path(__file__).parent.parent / "assets"
 DEFAULT_MODEL = ASSETS / "model"
 _HUB = "https://huggingface.co/{}/resolve/main/{}"
+_MEDIAPIPE = "https://storage.googleapis.com/mediapipe-assets/{}?generation={}"
 _DLIB = "https://github.com/davisking/dlib-models/raw/master/{}.bz2"
 
 
@@ -71,8 +72,18 @@ LANDMARKER = Model(
 )
 MESH = Model(
     "face_landmark_with_attention.tflite",
-    "https://storage.googleapis.com/mediapipe-assets/face_landmark_with_attention.tflite?generation=1676415468821650",
+    _MEDIAPIPE.format("face_landmark_with_attention.tflite", 1676415468821650),
     "e06a804e0144f9929eda782122916b35d60c697c3c9344013ca2bbe76a6ce2b4",
+)
+BODY_DETECTOR = Model(
+    "pose_detection.tflite",
+    _MEDIAPIPE.format("pose_detection.tflite", 1678737489600422),
+    "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
+)
+BODY_LANDMARKER = Model(
+    "pose_landmark_full.tflite",
+    _MEDIAPIPE.format("pose_landmark_full.tflite", 1661875894245786),
+    "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
 )
 RECOGNIZER = Model(
     "dlib_face_recognition_resnet_model_v1.dat",

@@ -42,7 +42,7 @@ def test_a_person_keeps_one_stand_in_and_their_expression_through_cuts(through):
     assert len(report["faces"]) == 2 and np.linalg.norm(first - again) < 0.5 < np.linalg.norm(first - other)
     assert np.linalg.norm(first - embedding(frames[2])) > 0.55 < np.linalg.norm(other - embedding(frames[7]))
     shut, opened = (np.ptp(find_faces(after[i])[0].landmarks[[62, 66], 1]) for i in (2, 59))
-    assert opened > shut + 3 and np.abs(after[13].astype(int) - frames[13]).max() < 20
+    assert opened > shut + 3
 
 
 @pytest.mark.parametrize("missed", [range(8), range(8, 22), range(20, 30)])
@@ -69,6 +69,30 @@ def test_no_part_of_an_entering_face_shows(through):
     for old, new, left in zip(frames, after, range(-130, 30, 5), strict=True):
         inside = np.s_[92:140, max(0, left + 52) : max(0, left + 92)]
         assert old[inside].size < 500 or np.abs(old[inside].astype(int) - new[inside]).mean() > 5
+
+
+@pytest.mark.parametrize("options, status", [([], 1), (["--keep-faceless"], 0)])
+def test_a_stretch_with_nobody_is_grey_and_listed_unless_it_is_asked_for(mien, tmp_path, options, status):
+    frames = [scene((head(), 60))] * 6 + [255 - scene()] * 10
+    for _ in ("written", "skipped"):
+        code, printed = mien(
+            "anonymize", write_clip(tmp_path / "a.mp4", frames), "-o", tmp_path / "b.mp4", *options
+        )
+        assert code == status and (
+            "0:00.20 to 0:00.50: no face was found, so the picture is plain grey" in printed
+        ) == bool(status)
+    expected = GROUND if status else frames[13]
+    assert np.abs(read_clip(tmp_path / "b.mp4")[0][13].astype(int) - expected).max() < 20
+
+
+@pytest.mark.parametrize("change", [lambda head, i: head * 0.8**i, lambda head, i: np.rot90(head[:144])])
+def test_a_second_face_that_dims_or_lies_sideways_is_covered_in_every_frame(through, change):
+    frames = [scene((head(1), 10)) for _ in range(16)]
+    for i, frame in enumerate(frames):
+        second = change(head(2), i)
+        frame[30 : 30 + len(second), 170:314] = second
+    [after], _ = through(frames, "--method", "grey")
+    assert all(np.abs(frame[95:120, 235:260].astype(int) - GROUND).max() < 12 for frame in after)
 
 
 def test_a_clip_with_no_face_is_withheld(through):

@@ -42,9 +42,11 @@ def anonymize_clip(
     account = ClipAccount(in_place, settings.anonymizer.invents)
     writers: dict[int, ClipWriter] = {}  # by person, or the _WHOLE picture
 
-    def shots(stack: ExitStack) -> Iterator[tuple[Frame, list[Part]]]:
+    def shots(stack: ExitStack) -> Iterator[tuple[Frame, list[Part] | None]]:
+        """None for a frame that is withheld."""
         for frame, parts in zip(clip.frames(), parts_of(clip, seed, settings), strict=True):
-            account.add(frame.seconds, parts)
+            withheld = in_place and not (settings.keep_faceless or any(p.placement.found for p in parts))
+            account.withhold(frame.seconds) if withheld else account.add(frame.seconds, parts)
             for number in {_WHOLE} if in_place else {part.person for part in parts if part.role}:
                 if number not in writers:
                     writer = ClipWriter(
@@ -52,10 +54,12 @@ def anonymize_clip(
                     )
                     writers[number] = stack.enter_context(writer)
             portrayed = [part for part in parts if part.person in writers and part.why != LOST]
-            yield frame, parts if in_place else portrayed
+            yield frame, None if withheld else parts if in_place else portrayed
 
-    def draw(shot: tuple[Frame, list[Part]]) -> tuple[Frame, dict[int, VideoFrame]]:
+    def draw(shot: tuple[Frame, list[Part] | None]) -> tuple[Frame, dict[int, VideoFrame]]:
         (frame, parts), image = shot, shot[0].rgb()
+        if parts is None:
+            return frame, {_WHOLE: writers[_WHOLE].prepared(np.full_like(image, GROUND))}
         if not in_place:
             return frame, {
                 part.person: writers[part.person].prepared(_portrait(image, part)) for part in parts
@@ -70,7 +74,7 @@ def anonymize_clip(
         for writer in writers.values():
             writer.finish()
 
-    if in_place and not (account.saw_a_face or settings.keep_faceless):
+    if in_place and not (account.found_somebody or settings.keep_faceless):
         return AnonymizedClip({}, account, "no face was found")
     if in_place:
         return AnonymizedClip({name.name: folder / str(_WHOLE)}, account, "")

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 JOIN_SECONDS = 0.5
-NO_FACE = "no face was found, so the picture is unchanged"
+UNCHANGED = "no face was found, so the picture is unchanged"
+GREYED = "no face was found, so the picture is plain grey"
 
 
 class Action(StrEnum):
@@ -55,6 +56,7 @@ class Span:
     start: float
     end: float
     why: str
+    withheld: bool = False  # these frames are plain grey
 
     def __str__(self) -> str:
         start, end = ("{:.0f}:{:05.2f}".format(*divmod(round(t, 2), 60)) for t in (self.start, self.end))
@@ -64,10 +66,10 @@ class Span:
 class ClipAccount:
     def __init__(self, in_place: bool, invents: bool) -> None:
         self.to_review: list[Span] = []
-        self.saw_a_face = False
+        self.found_somebody = False
         self._in_place, self._invents = in_place, invents
         self._people: dict[int, Person] = {}
-        self._latest: dict[Action | None, Span] = {}
+        self._latest: dict[str, Span] = {}
 
     def add(self, seconds: float, parts: "list[Part]") -> None:
         now = round(seconds, 3)
@@ -79,12 +81,14 @@ class ClipAccount:
             person = self._people.setdefault(part.person, Person(part.person, now, now))
             person.end, person.frames[action] = now, person.frames.get(action, 0) + 1
             person.size = max(person.size, round(face.detection.size) if face else 0)
-            # One stray detection in a long clip is no sign that its faces were found.
-            self.saw_a_face |= part.placement.track.sure or face is not None
+            self.found_somebody |= part.placement.found
             if part.why:
                 self._review(now, action, f"a face is {action} ({part.why})")
         if self._in_place and not parts:
-            self._review(now, None, NO_FACE)
+            self._review(now, UNCHANGED, UNCHANGED)
+
+    def withhold(self, seconds: float) -> None:
+        self._review(round(seconds, 3), GREYED, GREYED)
 
     def frames(self) -> Counter[str]:
         """Faces in frames, by action."""
@@ -94,8 +98,8 @@ class ClipAccount:
         """The largest first."""
         return sorted(self._people.values(), key=lambda person: -person.size)
 
-    def _review(self, now: float, action: Action | None, why: str) -> None:
-        if action not in self._latest or now - self._latest[action].end > JOIN_SECONDS:
-            self._latest[action] = Span(now, now, why)
-            self.to_review.append(self._latest[action])
-        self._latest[action].end = now
+    def _review(self, now: float, kind: str, why: str) -> None:
+        if kind not in self._latest or now - self._latest[kind].end > JOIN_SECONDS:
+            self._latest[kind] = Span(now, now, why, kind == GREYED)
+            self.to_review.append(self._latest[kind])
+        self._latest[kind].end = now

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+import numpy as np
+
 from core.anonymize.image import AnonymizedImage, Edits, anonymize_image
 from core.anonymize.settings import Settings
 from core.choices import Cover
+from core.faces.detect import detect_faces
 from core.faces.landmarks import Face, find_faces
 from core.media.encode import encode
 from core.media.formats import SUFFIXES, format_named_by
@@ -32,7 +35,7 @@ def anonymize_photo(
     """`kind` is the format to write. `faces`, if already found, and `edits` have an entry for each page."""
     pages = [
         anonymize_image(
-            page.rgb, faces[i] if faces else find_faces(page.rgb), settings, edits[i] if edits else None
+            page.rgb, faces[i] if faces else faces_on(page), settings, edits[i] if edits else None
         )
         for i, page in enumerate(photo.pages)
     ]
@@ -48,6 +51,15 @@ def anonymize_photo(
         page.repainted(done.rgb, done.covered) for page, done in zip(photo.pages, pages, strict=True)
     ]
     return AnonymizedPhoto(pages, {name: encode(replace(photo, pages=repainted), kind)})
+
+
+def faces_on(page: Page) -> list[Face]:
+    """Those of its colours, then those that only its transparency shows, which can't be redrawn."""
+    faces = find_faces(page.rgb)
+    for hidden in (found for picture in page.alpha_pictures() for found in detect_faces(picture)):
+        if not any(face.detection.holds(hidden) for face in faces):
+            faces.append(Face(hidden, np.zeros((68, 2)), 0))
+    return faces
 
 
 def _portrait_files(pages: list[AnonymizedImage], name: PurePath, like: Photo) -> dict[str, bytes]:

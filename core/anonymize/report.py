@@ -71,7 +71,8 @@ def told(outcomes: list[FileOutcome]) -> Iterator[str]:
 
 def all_written(outcomes: list[FileOutcome]) -> bool:
     statuses = {outcome.status for outcome in outcomes} - {Status.IGNORED}
-    return bool(statuses) and statuses <= {Status.WRITTEN, Status.SKIPPED}
+    greyed = any(span["withheld"] for outcome in outcomes for span in outcome.review)
+    return bool(statuses) and statuses <= {Status.WRITTEN, Status.SKIPPED} and not greyed
 
 
 def tally(words: Iterable[str]) -> str:

@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from core.anonymize.image import Edits
-from core.anonymize.photo import AnonymizedPhoto, anonymize_photo
+from core.anonymize.photo import AnonymizedPhoto, anonymize_photo, faces_on
 from core.anonymize.settings import Settings
 from core.errors import MienError, NotMedia
-from core.faces.landmarks import Face, find_faces
+from core.faces.landmarks import Face
 from core.media.images import Photo, open_photo
 from core.pools import Progress
 from core.workspace import workspace
@@ -48,7 +48,7 @@ class Upload:
     def anonymize_photo(self, photo: Photo, settings: Settings) -> AnonymizedPhoto:
         if not self.faces:
             self.edits = [Edits() for _ in photo.pages]
-            self.faces = [find_faces(page.rgb) for page in photo.pages]
+            self.faces = [faces_on(page) for page in photo.pages]
         return anonymize_photo(photo, self.name, settings, faces=self.faces, edits=self.edits)
 
     def anonymize_clip(

@@ -5,9 +5,9 @@ import numpy as np
 from core.anonymizers import controls, paste
 from core.arrays import Array, Points, Rgb
 from core.audit.recognizers import ARCFACE_KEYPOINTS, ARCFACE_SIZE, Recognizer
-from core.audit.search import brightened
 from core.choices import Cover
 from core.faces import geometry
+from core.faces.detect import brightened
 from core.faces.landmarks import Face
 from core.faces.quality import why_unreadable
 from core.models import DEFAULT_MODEL

@@ -8,14 +8,13 @@ import dlib
 import numpy as np
 
 from core.arrays import Array, Rgb
-from core.faces.detect import Detection
+from core.faces.detect import Detection, brightened
 from core.faces.landmarks import Face, face_near, find_faces, locate
 from core.media.previews import resized
 from core.runtime import once
 
 HOG_PIXELS = 1_000_000  # it finds faces from 80 px on, in a picture shrunk to this
 SURE_PRESENCE = 0.9
-DIM = 128  # a picture whose highlights are darker than this is brightened
 # Eyes, nose tip and mouth corners in HOG's box, from its centre.
 _KEYPOINTS = np.array([[-0.21, -0.2], [0.21, -0.2], [0, 0.04], [-0.17, 0.24], [0.17, 0.24]]) @ [1, 1j]
 _one_at_a_time = threading.Lock()  # the detector keeps the picture that it scans
@@ -32,12 +31,6 @@ def search(image: Rgb, thorough: bool, second_opinion: bool) -> list[Face]:
             if face.confidence >= SURE_PRESENCE:
                 faces.append(face)
     return faces
-
-
-def brightened(image: Rgb) -> Rgb:
-    step = max(image.shape) // 128 + 1
-    highlights = max(1.0, float(np.percentile(image[::step, ::step], 99)))
-    return cv2.convertScaleAbs(image, alpha=DIM / highlights) if highlights < DIM else image
 
 
 def _holds(box_xyxy: Array, point: Array) -> bool:

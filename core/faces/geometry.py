@@ -43,6 +43,20 @@ def five_points(landmarks: Points) -> Points:
     return np.array([landmarks[36:42].mean(0), landmarks[42:48].mean(0), *landmarks[[30, 48, 54]]])
 
 
+def square(centre: Array, size: float) -> Array:
+    return np.r_[centre - size / 2, centre + size / 2]
+
+
+def union(boxes_xyxy: list[Array]) -> Array:
+    return np.r_[np.min(boxes_xyxy, 0)[:2], np.max(boxes_xyxy, 0)[2:]]
+
+
+def distinct(boxes_xyxy: Array, scores: Array, overlap: float = 0.3) -> list[int]:
+    """The best of each cluster of boxes, the best first."""
+    boxes_xywh = np.c_[boxes_xyxy[:, :2], boxes_xyxy[:, 2:] - boxes_xyxy[:, :2]]
+    return list(cv2.dnn.NMSBoxes(boxes_xywh.tolist(), scores.tolist(), 0, overlap))
+
+
 def footprint(to_crop: Affine, size: int, image_shape: tuple[int, ...]) -> tuple[slice, slice]:
     """The rows and columns of an image that a square crop of it touches."""
     corners = transform(invert(to_crop), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (size + 3) - 2)

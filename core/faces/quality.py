@@ -22,7 +22,7 @@ def why_unreadable(face: Face) -> str | None:
     if eye_span(face) < MIN_EYE_SPAN:
         return "seen in profile"
     if face.detection.score < MIN_SCORE:
-        return "covered, blurred or perhaps no face"
+        return "cut off, covered, dark, blurred or perhaps no face"
     if face.confidence < MIN_CONFIDENCE:
         return "the landmarks are unreliable"
     return None

@@ -33,6 +33,14 @@ class Page:
         colour = np.ascontiguousarray(colour, np.uint8)
         return colour if "RGB" in self.mode else cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB)
 
+    def alpha_pictures(self) -> list[Rgb]:
+        """What transparency alone can show: light on a dark ground, and dark on a light one."""
+        alpha = self.samples[..., -1]
+        if not self.mode.endswith("A") or alpha.min() == alpha.max():
+            return []
+        grey = cv2.normalize(np.ascontiguousarray(alpha), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+        return [cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) for picture in (grey, 255 - grey)]
+
     def repainted(self, rgb: Rgb, covered: Array) -> "Page":
         """This page with the `covered` pixels taken from `rgb`, and all others untouched."""
         if self.mode == "RGB" and self.samples.dtype == np.uint8 and self.palette is None:

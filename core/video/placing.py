@@ -9,14 +9,14 @@ import numpy as np
 
 from core.anonymizers.paste import with_margin
 from core.arrays import Array
+from core.faces.geometry import union
 from core.faces.landmarks import Face
 from core.video.sightings import THOROUGH_EVERY, Look, Sighting
 from core.video.tracks import REACH_SECONDS, Moment, Track, Tracker
 
 HOLD_SECONDS = 3.0  # a fill stays this long before a person's first sighting and after the last
-FALSE_CUT_SECONDS = (
-    1.5  # a flash or a passing body looks like a cut, so gaps this short are filled across one
-)
+FALSE_CUT_SECONDS = 1.5  # a flash looks like a cut, so gaps this short are filled across one
+DROPOUT_SECONDS = 0.5  # a person who is lost no longer than this still counts as found
 BLINK_SECONDS = 0.21  # a still face that is lost no longer than this is drawn from its neighbours
 SMOOTHING_SECONDS, NEIGHBOURS = 0.08, 6
 # Changes well above these are movement and pass at once. Those below are the measurement's noise.
@@ -29,6 +29,7 @@ class Placement:
     track: Track
     box: Array  # to fill, margin included, where there is no face to draw
     problem: str
+    found: bool  # somebody is there: it is no stray detection, and no guess at where someone went
     face: Face | None = None
     observed: Array = field(default_factory=lambda: np.zeros(0))
 
@@ -59,18 +60,18 @@ def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
         (m, s) for m, s in zip(track.moments[around], track.sightings[around], strict=True) if not s.problem
     ]
     if centre := here if here and not here.problem else _between(readable, now):
-        return Placement(track, with_margin(centre.box), "", *_steadied(centre, readable, now))
+        return Placement(track, with_margin(centre.box), "", True, *_steadied(centre, readable, now))
     if here:  # a doubtful box may be a hand's, so the face's last and next good ones are filled too
         recent = [
             s.box
             for m, s in readable
             if m.scene == now.scene and abs(m.seconds - now.seconds) < BLINK_SECONDS
         ]
-        return Placement(track, with_margin(_union([here.box, *recent])), here.problem)
+        return Placement(track, with_margin(union([here.box, *recent])), here.problem, track.sure)
     ends = [i for i in (at - 1, at) if 0 <= i < len(track.moments)]
     gap = track.moments[at].seconds - track.moments[at - 1].seconds if len(ends) == 2 else np.inf
     boxes = [_drifted(track, i, now, size_wh) for i in ends if _reaches(track, track.moments[i], now, gap)]
-    return Placement(track, _union(boxes), LOST) if boxes else None
+    return Placement(track, union(boxes), LOST, track.sure and gap <= DROPOUT_SECONDS) if boxes else None
 
 
 def _reaches(track: Track, then: Moment, now: Moment, gap: float) -> bool:
@@ -98,7 +99,7 @@ def _drifted(track: Track, i: int, now: Moment, size_wh: Array) -> Array:
         / (span or np.inf)
     )
     size = track.sightings[i].face.detection.size
-    box = with_margin(_union([box, box + np.tile(shift.clip(-size, size), 2)]), min(0.15, abs(elapsed)))
+    box = with_margin(union([box, box + np.tile(shift.clip(-size, size), 2)]), min(0.15, abs(elapsed)))
     edges = np.r_[0, 0, size_wh]
     return np.where(np.abs(box - edges) < 0.4 * size, edges, box)
 
@@ -155,7 +156,3 @@ def _same_place(lost: Placement, box: Array) -> bool:
     return bool(
         shared > 0.95 * np.prod(box[2:] - box[:2]) and shared > 0.5 * np.prod(lost.box[2:] - lost.box[:2])
     )
-
-
-def _union(boxes: list[Array]) -> Array:
-    return np.r_[np.min(boxes, 0)[:2], np.max(boxes, 0)[2:]]

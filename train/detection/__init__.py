@@ -1,0 +1,1 @@
+"""Training the two networks that find the faces which YuNet misses."""
