@@ -15,11 +15,12 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 setup: .venv/installed
-	$(BIN)/python -m compileall -q launch.py cli core
+	$(BIN)/python -m compileall -q cli core
 	$(BIN)/python -m tests.fetch_models
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	mkdir -p .venv/source && ln -sfn ../.. .venv/source/mien
 	touch $@

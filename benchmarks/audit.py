@@ -19,15 +19,16 @@ import numpy as np
 import typer
 from PIL import Image
 
-from benchmarks.timing import MIEN
-from core.arrays import Array, Rgb
-from core.audit.folders import audit_folders
-from core.audit.recognizers import Recognizer, best_recognizer
-from core.audit.results import Audit
-from core.faces.detect import detect
-from core.files import files_under
-from core.media.formats import CLIP_FORMATS, format_named_by
-from core.media.read import read_rgb
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.files import files_under
+from mien.core.evaluation.audit.folders import audit_folders
+from mien.core.evaluation.audit.recognizers import Recognizer, best_recognizer
+from mien.core.evaluation.audit.results import Audit
+from mien.core.faces.detect import detect
+from mien.core.media.formats import CLIP_FORMATS, format_named_by
+from mien.core.media.read import read_rgb
+
+from .timing import MIEN
 
 WEAK_SET = 100
 LEAKS: dict[str, Callable[[Rgb], Array]] = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.timing import MIEN, timed
+from .timing import MIEN, timed
 
 COUNTS = (300, 3000)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from core.arrays import Affine, Array, Points, Rgb
-from core.faces import geometry
+from mien.core.base.arrays import Affine, Array, Points, Rgb
+from mien.core.faces import geometry
 
 FRAMES_WH = ((640, 480), (1280, 720), (1920, 1080))
 # The range of a face's size under each hardship, in pixels. A close-up's follows the frame.

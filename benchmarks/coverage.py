@@ -15,20 +15,22 @@ import numpy as np
 import pandas as pd
 import typer
 
-from benchmarks.compositions import SIZES, Composition, Planted, Portrait, compose
-from core.anonymize.clip import anonymize_clip
-from core.anonymize.image import anonymize_image
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.methods import make_anonymizer
-from core.arrays import Array, Rgb
-from core.choices import Method
-from core.faces.landmarks import find_faces
-from core.faces.yunet import scan
-from core.media.clips import Clip
-from core.media.previews import resized
-from core.media.read import read_rgb
-from core.pools import parallel_map
-from core.synthesis.canvas import GROUND
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.choices import Method
+from mien.core.base.keys import Key
+from mien.core.base.pools import parallel_map
+from mien.core.faces.landmarks import find_faces
+from mien.core.faces.yunet import scan
+from mien.core.media.clips import Clip
+from mien.core.media.previews import resized
+from mien.core.media.read import read_rgb
+from mien.core.methods.by_name import make_anonymizer
+from mien.core.pipeline.clip import anonymize_clip
+from mien.core.pipeline.photo import anonymize_image
+from mien.core.pipeline.settings import Settings
+from mien.core.synthesis.canvas import GROUND
+
+from .compositions import SIZES, Composition, Planted, Portrait, compose
 
 PORTRAITS_EACH, FRAMES = 300, 24
 

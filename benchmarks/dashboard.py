@@ -14,7 +14,7 @@ from pathlib import Path
 import typer
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.footage import makers
+from .footage import makers
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 

@@ -9,7 +9,7 @@ import av
 import cv2
 from PIL import Image
 
-from core.media.clips import Clip
+from mien.core.media.clips import Clip
 
 
 def makers(data: Path) -> dict[str, Callable[[Path], object]]:

@@ -12,24 +12,26 @@ import numpy as np
 import pandas as pd
 import typer
 
-from core.anonymize.image import anonymize_image
-from core.anonymize.outcomes import Action
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.alter import Alter
-from core.anonymizers.methods import make_anonymizer
-from core.arrays import Array, Rgb
-from core.attributes.edits import Edit
-from core.attributes.models import load_attributes
-from core.audit.attacks import ATTACKS, attack
-from core.audit.faces import embed, greyed
-from core.audit.recognizers import Recognizer, best_recognizer
-from core.choices import Cover
-from core.datasets.listing import list_photos
-from core.faces.detect import detect
-from core.faces.landmarks import Face, find_faces
-from core.media.read import read_rgb
-from core.pools import parallel_map
-from core.study.scores import unweighted_accuracy
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.choices import CoverName
+from mien.core.base.keys import Key
+from mien.core.base.pools import parallel_map
+from mien.core.datasets.listing import list_photos
+from mien.core.evaluation.audit.attacks import ATTACKS, attack
+from mien.core.evaluation.audit.faces import embed, greyed
+from mien.core.evaluation.audit.recognizers import Recognizer, best_recognizer
+from mien.core.evaluation.scores import unweighted_accuracy
+from mien.core.faces.detect import detect
+from mien.core.faces.landmarks import Face, find_faces
+from mien.core.media.read import read_rgb
+from mien.core.methods.alter import Alter
+from mien.core.methods.attribute_edits import Edit
+from mien.core.methods.attribute_models import load_attributes
+from mien.core.methods.by_name import make_anonymizer
+from mien.core.pipeline.covers import COVERS
+from mien.core.pipeline.outcomes import Action
+from mien.core.pipeline.photo import anonymize_image
+from mien.core.pipeline.settings import Settings
 
 
 def main(data: Path, recognizer: Path, keys: int = 5) -> None:
@@ -38,14 +40,14 @@ def main(data: Path, recognizer: Path, keys: int = 5) -> None:
     fairface(data / "fairface/val", attacker, keys)
 
 
-def settings_of(cover: Cover, keys: int) -> list[Settings]:
-    return [Settings(make_anonymizer(), cover, Key(bytes([key]))) for key in range(keys)]
+def settings_of(cover: CoverName, keys: int) -> list[Settings]:
+    return [Settings(make_anonymizer(), COVERS[cover], Key(bytes([key]))) for key in range(keys)]
 
 
 def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
     entries = [entry for entry in list_photos(folder)[2] if not entry.dropped]
     people, emotions = np.array([(entry.person, entry.emotion) for entry in entries]).T
-    runs = [*settings_of(Cover.FACE, keys), *settings_of(Cover.PORTRAIT, keys)]
+    runs = [*settings_of(CoverName.FACE, keys), *settings_of(CoverName.PORTRAIT, keys)]
     runs += [
         replace(settings, anonymizer=Alter(load_attributes(), Edit(identity=True)))
         for settings in runs[:keys]
@@ -55,7 +57,7 @@ def london(folder: Path, recognizer: Recognizer, keys: int) -> None:
         faces = find_faces(image := read_rgb(folder / file))[:1]
         results = [anonymize_image(image, faces, settings) for settings in runs]
         clear = _views(image, faces[0], recognizer)
-        shown = [r.rgb if r.rgb.size else r.portraits[0] for r in results]
+        shown = [r.picture for r in results]
         anonymized = [_views(x, (find_faces(x, False) or faces)[0], recognizer) for x in shown]
         kinds = ("clear", "grey mask", "anonymized", "context")
         return [dict(zip(kinds, clear + views, strict=True)) for views in anonymized]
@@ -82,15 +84,17 @@ def _views(image: Rgb, face: Face, recognizer: Recognizer) -> list[Array]:
 
 
 def fairface(folder: Path, recognizer: Recognizer, keys: int) -> None:
-    entries, runs = list_photos(folder)[2], settings_of(Cover.FACE, keys)
+    entries, runs = list_photos(folder)[2], settings_of(CoverName.FACE, keys)
 
     def measure(file: str) -> tuple[Array, float, float] | None:
         if not (faces := find_faces(image := read_rgb(folder / file))):
             return None
         views, redrawn, refound = [recognizer.embed(image, faces[0].detection.keypoints)], [], []
         for result in (anonymize_image(image, faces, settings) for settings in runs):
-            again = detect(result.rgb)
-            views.append(recognizer.embed(result.rgb, (again[0] if again else faces[0].detection).keypoints))
+            again = detect(result.picture)
+            views.append(
+                recognizer.embed(result.picture, (again[0] if again else faces[0].detection).keypoints)
+            )
             redrawn.append(result.faces[0].action is Action.REDRAWN)
             refound.append(redrawn[-1] and bool(again))
         return np.array(views), 100 * np.mean(redrawn), 100 * np.mean(refound)

@@ -15,8 +15,8 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.footage import longer_makers, makers
-from benchmarks.timing import MIEN, timed
+from .footage import longer_makers, makers
+from .timing import MIEN, timed
 
 BACKENDS = ("opencv", "onnxrt")
 

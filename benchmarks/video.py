@@ -14,21 +14,22 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from core.anonymize.clip import anonymize_clip
-from core.anonymize.outcomes import Action
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.methods import make_anonymizer
-from core.arrays import Array, Rgb
-from core.audit.media import audit_media
-from core.audit.outputs import Output
-from core.audit.recognizers import best_recognizer
-from core.faces import geometry
-from core.faces.detect import CLEAR_SCORE
-from core.faces.dlib_landmarks import find_dlib_faces
-from core.faces.landmarks import Face, find_faces
-from core.media.clips import Clip
-from core.pools import parallel_map
-from core.synthesis.painter import load_painter
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.keys import Key
+from mien.core.base.pools import parallel_map
+from mien.core.evaluation.audit.media import audit_media
+from mien.core.evaluation.audit.outputs import Output
+from mien.core.evaluation.audit.recognizers import best_recognizer
+from mien.core.faces import geometry
+from mien.core.faces.detection import CLEAR_SCORE
+from mien.core.faces.dlib_landmarks import find_dlib_faces
+from mien.core.faces.landmarks import Face, find_faces
+from mien.core.media.clips import Clip
+from mien.core.methods.by_name import make_anonymizer
+from mien.core.pipeline.clip import anonymize_clip
+from mien.core.pipeline.outcomes import Action, frames_by_action
+from mien.core.pipeline.settings import Settings
+from mien.core.synthesis.painter import load_painter
 
 MATCH = 0.6
 # Vertical distances between groups of landmarks.
@@ -43,10 +44,10 @@ MOVES_FROM = 1.0  # a standard deviation, in pixels of the 192 px crop; below it
 def main(folder: Path, recognizer: Path, keys: int = 3) -> None:
     attacker = best_recognizer(recognizer)
     print(
-        "| Clip | Faces in frames | Redrawn % | Still match | Highest cosine | By the mesh | By dlib |\n|---|---|---|---|---|---|---|"
+        "| Clip | Faces in frames | Redrawn % | Keyframe match | Highest cosine | By the mesh | By dlib |\n|---|---|---|---|---|---|---|"
     )
     for path in sorted(folder.iterdir()):
-        clip, actions, cosines = Clip(path), Counter[str](), []
+        clip, actions, cosines = Clip(path), Counter[Action](), []
         before = [_series(clip, find) for find in (find_faces, find_dlib_faces)]
         after = []
         for key in range(keys):
@@ -55,7 +56,7 @@ def main(folder: Path, recognizer: Path, keys: int = 3) -> None:
                     clip, path.name, Path(scratch), path, Settings(make_anonymizer(), key=Key(bytes([key])))
                 )
                 output = Clip(content := result.files[path.name].read_bytes())
-            actions += result.account.frames()
+            actions += frames_by_action(result.tracks)
             audit = audit_media({path.name: path}, [Output(path.name, content, path.name)], attacker)
             cosines += audit.face_table().similarity.dropna().tolist()
             after.append([_series(output, find) for find in (find_faces, find_dlib_faces)])

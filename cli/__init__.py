@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from cli import anonymize, audit, dashboard, data, jobs
-from core import VERSION
-from core.console import say
-from core.errors import MienError, in_one_line
+from mien import __version__
+from mien.cli import anonymize, audit, dashboard, data, jobs
+from mien.cli.console import say
+from mien.core.base.errors import FileError, MienError, in_one_line
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for group in (dashboard, anonymize, audit, data, jobs):
@@ -28,15 +28,15 @@ def main() -> None:
     try:
         app(prog_name="mien")
     except (MienError, OSError) as error:
-        from core.models import ModelError
+        from mien.core.base.models import ModelError
 
         say(f"Error: {in_one_line(error)}", err=True)
-        sys.exit(1 if isinstance(error, (ModelError, OSError)) else 2)
+        sys.exit(1 if isinstance(error, (ModelError, FileError, OSError)) else 2)
 
 
 @app.callback(invoke_without_command=True)
 def mien(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
     """Replace faces with invented people who wear the same expression."""
     if version:
-        say(f"mien {VERSION}")
+        say(f"mien {__version__}")
         raise typer.Exit

@@ -1,22 +1,19 @@
 """`mien anonymize` and `mien alter`."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from cli.options import Cluster
-from core.choices import Cover, Method
-from core.console import say, with_progress
-from core.datasets.folder_layout import FolderLayout
-from core.errors import MienError
+from mien.cli.console import EXIT_STATUS, say, warn, with_progress
+from mien.cli.options import Cluster
+from mien.core.base.choices import CoverName, FolderLayout, Method, Verdict
+from mien.core.base.errors import MienError
 
 if TYPE_CHECKING:
-    from core.anonymize.task import FileOutcome
-    from core.datasets.dataset import Dataset
+    from mien.core.pipeline.report import Report
 
 app = typer.Typer()
 Overwrite = Annotated[
@@ -36,7 +33,7 @@ def anonymize(
         Method, Option(case_sensitive=False, help="All but the default are for comparison.")
     ] = Method.DEFAULT,
     cover: Annotated[
-        Cover | None,
+        CoverName | None,
         Option(
             case_sensitive=False,
             help="'face' keeps hair, body and background; 'portrait' writes the new faces alone. By default 'face', and for an imported set 'portrait'.",
@@ -95,95 +92,44 @@ def anonymize(
     ] = None,
 ) -> None:
     """Anonymize photos and videos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call, 3 a set not verified."""
-    from core.anonymize.batch import anonymize_files
-    from core.anonymize.plan import plan
-    from core.anonymize.report import check_report_path
-    from core.anonymize.settings import Key, Settings
-    from core.anonymizers.methods import make_anonymizer
-    from core.shelves import names_a_dataset
+    from mien.core.base.keys import Key
+    from mien.core.workflows.anonymizing import anonymize_files
 
-    whole_set = len(inputs) == 1 and names_a_dataset(inputs[0])
-    if (confirmed_labels or recognizer) and not whole_set:
-        raise MienError(
-            "--confirm-label and --recognizer are for an imported set. Check a folder with `mien audit`."
-        )
-    if layout and (whole_set or not linkable):
-        raise MienError("--layout is for folders with --linkable.")
-    cover = cover or (Cover.PORTRAIT if whole_set else Cover.FACE)
-    files = [] if whole_set else plan(inputs, out)
-    if report:
-        check_report_path(report, out)
-    weights = None
-    if landmarks is not None:
-        from core.analysis.landmark_sets import find_landmark_set
-
-        weights = find_landmark_set(landmarks).weights()
-    anonymizer = make_anonymizer(method, model, weights, privacy)
-    settings = Settings(anonymizer, cover, Key.load(key_file), keep_faceless, keep_audio)
-    if method is not Method.DEFAULT:
-        say(
-            f"The method '{method}' is for comparison. People can still be recognised in its output.",
-            err=True,
-        )
-    if linkable:
-        from core.anonymize.linking import with_people
-
-        files = files and with_people(files, inputs, layout)
-        again = " Give --key-file for later visits to get the same ones." * (not settings.key.given)
-        say(
-            f"Each labelled person keeps one stand-in, so the output is pseudonymized, not anonymous.{again}",
-            err=True,
-        )
-
-    asked = {
-        "method": method,
-        "cover": cover,
-        "privacy": privacy,
-        "linkable": linkable,
-        "keep_faceless": keep_faceless,
-        "keep_audio": keep_audio,
-    }
-    if whole_set:
-        from core.audit.recognizers import best_recognizer
-        from core.audit.verdict import Verdict
-        from core.datasets.share import share_dataset
-        from core.datasets.store import load_dataset
-
-        dataset = load_dataset(str(inputs[0]))
-        labels, judge = confirmed_labels or ask_about_labels(dataset), best_recognizer(recognizer)
-        shared = share_dataset(dataset, out, settings, linkable, judge, labels, with_progress, cluster)
-        all_written = tell_outcomes(shared.outcomes, report, asked)
-        for paragraph in (*shared.audit, shared.notice()):
-            say(paragraph)
-        raise typer.Exit(1 if not all_written else 0 if shared.verdict is Verdict.PASSED else 3)
-    outcomes = anonymize_files(files, settings, with_progress, cluster, overwrite=overwrite)
-    raise typer.Exit(0 if tell_outcomes(with_progress(outcomes, len(files), "Files"), report, asked) else 1)
+    result = anonymize_files(
+        inputs,
+        out,
+        cover=cover,
+        key=Key.load(key_file),
+        method=method,
+        model=model,
+        landmarks=landmarks,
+        privacy=privacy,
+        linkable=linkable,
+        keep_audio=keep_audio,
+        keep_faceless=keep_faceless,
+        overwrite=overwrite,
+        report=report,
+        layout=layout,
+        confirmed_labels=confirmed_labels or ask_about_labels,
+        recognizer=recognizer,
+        cluster=cluster,
+        progress=with_progress,
+        notify=warn,
+    )
+    finish(result)
 
 
-def ask_about_labels(dataset: "Dataset") -> list[str]:
-    """The unknown labels that the user confirms. Without a terminal, none."""
-    from core.datasets.share import unknown_labels
-
-    if not (labels := unknown_labels(dataset)) or not (sys.stdin and sys.stdin.isatty()):
-        return []
-    say(f"Mien doesn't know these labels: {', '.join(map(repr, labels))}.", err=True)
-    return labels if typer.confirm("Do they name nobody, and may they be published?", err=True) else []
+def ask_about_labels(labels: list[str]) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        return False
+    warn(f"Mien doesn't know these labels: {', '.join(map(repr, labels))}.")
+    return typer.confirm("Do they name nobody, and may they be published?", err=True)
 
 
-def tell_outcomes(coming: Iterable["FileOutcome"], report: Path | None, asked: dict[str, object]) -> bool:
-    """Whether all were written."""
-    from core.anonymize.report import all_written, told, write_report
-
-    outcomes = []
-    try:
-        for outcome in coming:
-            outcomes.append(outcome)
-    finally:
-        for line in told(outcomes) if outcomes else ():
-            say(line)
-        if report:
-            write_report(report, outcomes, **asked)
-    return all_written(outcomes)
+def finish(report: "Report") -> None:
+    for line in report.lines():
+        say(line)
+    raise typer.Exit(EXIT_STATUS[report.verdict or Verdict.PASSED] if report.complete else 1)
 
 
 @app.command()
@@ -217,38 +163,25 @@ def alter(
     overwrite: Overwrite = False,
 ) -> None:
     """Change how a face's gender, age or race is perceived, or its identity, and keep the rest."""
-    from core.anonymize.batch import anonymize_files
-    from core.anonymize.plan import plan
-    from core.anonymize.settings import Key, Settings
-    from core.anonymizers.alter import Alter
-    from core.attributes.batch import alter_dataset
-    from core.attributes.edits import NOT_ANONYMOUS, parse_edit
-    from core.attributes.guarantees import Guarantee, SharedResiduals
-    from core.attributes.models import load_attributes
-    from core.datasets.store import imported
+    from mien.core.base.keys import Key
+    from mien.core.datasets.store import imported
+    from mien.core.methods.attribute_edits import parse_edit
+    from mien.core.methods.attribute_models import load_attributes
+    from mien.core.methods.guarantees import Guarantee, SharedResiduals
+    from mien.core.workflows.altering import alter_dataset, alter_files
 
     if any("=" not in wish for wish in others or []):
         raise MienError("--set takes MODE=CLASS, such as expression=happy.")
+    if not k and (sensitive or diversity > 1 or closeness < 1):
+        raise MienError("--sensitive, --l and --t need --k.")
+    if k and len(inputs) > 1:
+        raise MienError("--k takes one labelled set.")
     mmda, key = load_attributes(model), Key.load(key_file)
     wishes = {"gender": gender, "age": age, "race": race} | dict(wish.split("=", 1) for wish in others or [])
     edit = parse_edit(mmda, wishes, identity, intensity)
     if k:
-        if len(inputs) > 1:
-            raise MienError("--k takes one labelled set.")
         dataset = imported(str(inputs[0]), with_progress)
         shared = SharedResiduals(dataset, mmda, edit, Guarantee(k, diversity, closeness), sensitive, key)
-        outcomes, count = alter_dataset(dataset, shared, out, key, overwrite), len(dataset.photos)
-        say(shared.verify(with_progress))
+        finish(alter_dataset(dataset, shared, out, key, overwrite, with_progress, warn))
     else:
-        if sensitive or diversity > 1 or closeness < 1:
-            raise MienError("--sensitive, --l and --t need --k.")
-        if not (edit.targets or identity):
-            raise MienError("Nothing to change. Give --gender, --age, --race, --set or --identity.")
-        files = plan(inputs, out)
-        outcomes, count = (
-            anonymize_files(files, Settings(Alter(mmda, edit), key=key), with_progress, overwrite=overwrite),
-            len(files),
-        )
-        if not identity:
-            say(NOT_ANONYMOUS, err=True)
-    raise typer.Exit(0 if tell_outcomes(with_progress(outcomes, count, "Altering"), None, {}) else 1)
+        finish(alter_files(inputs, out, mmda, edit, key, overwrite, with_progress, warn))

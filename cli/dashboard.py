@@ -15,7 +15,7 @@ def dashboard(port: int = 8501) -> None:
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web import cli
 
-    from core.jobs.queue import ensure_worker
+    from mien.core.jobs.queue import ensure_worker
 
     ensure_worker()
     # Else a deep link to a cold server skips app.py, and a foreign origin makes it look up its public address.

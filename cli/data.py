@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from cli.options import AllViews, DatasetName, KeepDuplicates, Yes
-from core.choices import Frame
-from core.console import say, say_table, with_progress
-from core.datasets.folder_layout import FolderLayout
+from mien.cli.console import say, say_table, with_progress
+from mien.cli.options import AllViews, DatasetName, KeepDuplicates, Yes
+from mien.core.base.choices import FolderLayout, ReferenceFrame
 
 app = typer.Typer()
 data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
@@ -20,8 +19,8 @@ app.add_typer(data, name="data")
 def rank(
     dataset: DatasetName,
     frame: Annotated[
-        Frame, Option(case_sensitive=False, help="What positions are measured against.")
-    ] = Frame.ALIGNED,
+        ReferenceFrame, Option(case_sensitive=False, help="What positions are measured against.")
+    ] = ReferenceFrame.ALIGNED,
     top: Annotated[int, Option(metavar="K", min=1, max=68)] = 12,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     save: Annotated[str | None, Option(metavar="NAME", help="Save the top K as a landmark set.")] = None,
@@ -34,30 +33,36 @@ def rank(
     """Rank the 68 landmarks by how much emotion they carry for how little identity."""
     import json
 
-    from core.analysis import results
-    from core.analysis.landmark_sets import LandmarkSet, save_landmark_set
-    from core.datasets.dataset import Options
-    from core.datasets.store import find_dataset
+    from mien.core.workflows import research
 
-    faces = find_dataset(dataset, Options(all_views, keep_duplicates), with_progress)
-    ranking = results.Computed(faces, frame).ranking
-    say(f"{faces.name}: {faces.summary()}.", err=True)
-    rows, best, above = ranking.rows(), ranking.top(top), ranking.above_mean()
+    table = research.rank(
+        dataset,
+        frame=frame,
+        top=top,
+        save=save,
+        record=record,
+        all_views=all_views,
+        keep_duplicates=keep_duplicates,
+        progress=with_progress,
+    )
+    say(table.attrs["description"], err=True)
+    ranked = table.sort_values("rank")
+    best, above = ranked[:top], ranked["index"][ranked.composite > ranked.composite.mean()].tolist()
     if as_json:
-        print(json.dumps({"landmarks": rows, "above_mean": above, "top": best}))
-    else:
-        say("rank  index  landmark                   emotion  identity  composite")
-        for index in best:
-            say(
-                "{rank:4}  {index:5}  {name:25}  {emotion:7.3f}  {identity:8.3f}  {composite:9.3f}".format_map(
-                    rows[index]
-                )
+        print(
+            json.dumps(
+                {"landmarks": table.to_dict("records"), "above_mean": above, "top": best["index"].tolist()}
             )
-        say(f"{len(above)} above the mean: {' '.join(map(str, sorted(above)))}")
-    if save is not None:
-        save_landmark_set(save, LandmarkSet.ranked(best, ranking, faces.name))
-    if record:
-        results.record(faces, record)
+        )
+        return
+    say("rank  index  landmark                   emotion  identity  composite")
+    for row in best.to_dict("records"):
+        say(
+            "{rank:4}  {index:5}  {name:25}  {emotion:7.3f}  {identity:8.3f}  {composite:9.3f}".format_map(
+                row
+            )
+        )
+    say(f"{len(above)} above the mean: {' '.join(map(str, sorted(above)))}")
 
 
 @data.command("import")
@@ -79,8 +84,8 @@ def import_data(
     ] = None,
 ) -> None:
     """Copy a labelled set into the workspace and find its landmarks."""
-    from core.datasets.dataset import Options
-    from core.datasets.store import default_name, import_dataset
+    from mien.core.datasets.dataset import Options
+    from mien.core.datasets.store import default_name, import_dataset
 
     options = Options(all_views, keep_duplicates, min_confidence, layout)
     dataset = import_dataset(source, name or default_name(source), options, with_progress)
@@ -92,7 +97,7 @@ def import_data(
 @data.command("london")
 def london() -> None:
     """Download and import the London set (CC BY 4.0)."""
-    from core.datasets.sources import LONDON_CREDIT, download_london
+    from mien.core.datasets.sources import LONDON_CREDIT, download_london
 
     say(f"Imported London: {download_london(with_progress).summary()}. Credit: {LONDON_CREDIT}.")
 
@@ -100,8 +105,8 @@ def london() -> None:
 @data.command("list")
 def list_data() -> None:
     """List the data sets and landmark sets."""
-    from core.analysis.landmark_sets import landmark_set_names
-    from core.datasets.store import dataset_names, load_dataset
+    from mien.core.analysis.landmark_sets import landmark_set_names
+    from mien.core.datasets.store import dataset_names, load_dataset
 
     for name in dataset_names():
         say(f"{name}: {load_dataset(name).summary()}")
@@ -111,13 +116,13 @@ def list_data() -> None:
 @data.command("show")
 def show_data(dataset: DatasetName) -> None:
     """Print a set's photos by person and emotion, and each dropped photo with the reason."""
-    from core.datasets import views
-    from core.datasets.dataset import Options
-    from core.datasets.store import find_dataset
+    from mien.core.datasets.dataset import Options
+    from mien.core.datasets.store import find_dataset
+    from mien.core.workflows import dataset_previews
 
     faces = find_dataset(dataset, Options(), with_progress)
     say(f"{faces.summary()}.")
-    say_table(views.grid(faces), index=True)
+    say_table(dataset_previews.grid(faces), index=True)
     for entry in faces.entries:
         if entry.dropped:
             say(f"Dropped {entry.file}: {entry.dropped}")
@@ -130,8 +135,7 @@ def delete_data(
     yes: Yes = False,
 ) -> None:
     """Delete a set, or one person in it, with everything derived from them."""
-    from core.datasets.notices import what_goes, what_stays
-    from core.datasets.store import delete_dataset, withdraw_person
+    from mien.core.workflows.deletion import delete_dataset, what_goes, what_stays, withdraw_person
 
     say(f"This deletes {what_goes(name, person)}. {what_stays(name, person)}")
     if not yes:
@@ -149,8 +153,8 @@ def fit_attributes(
     name: Annotated[str, Option(help="The name that `mien alter --model` takes.")],
 ) -> None:
     """Fit an attribute model for `mien alter` on a set of your own."""
-    from core.attributes.models import save_attributes
-    from core.datasets.store import imported
+    from mien.core.datasets.store import imported
+    from mien.core.methods.attribute_models import save_attributes
 
     for mode, classes in save_attributes(
         name, imported(dataset, with_progress), modes, with_progress
@@ -161,7 +165,7 @@ def fit_attributes(
 @data.command("forget")
 def forget(name: str) -> None:
     """Delete a saved landmark set or attribute model."""
-    from core.shelves import ATTRIBUTE_MODELS, LANDMARK_SETS
+    from mien.core.base.shelves import ATTRIBUTE_MODELS, LANDMARK_SETS
 
     (ATTRIBUTE_MODELS if ATTRIBUTE_MODELS.has(name) else LANDMARK_SETS).delete(name)
 
@@ -169,7 +173,7 @@ def forget(name: str) -> None:
 @data.command("clear-cache")
 def clear_cache() -> None:
     """Delete the cached landmarks, also those of folders that were read but never imported."""
-    from core.datasets.measure import LandmarkCache
+    from mien.core.datasets.measure import LandmarkCache
 
     LandmarkCache().clear()
     say("The landmark cache is empty.")

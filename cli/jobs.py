@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from cli.options import Cluster, DatasetName, Yes
-from core.choices import Preset
-from core.console import say, say_table, with_progress
+from mien.cli.console import say, say_table, with_progress
+from mien.cli.options import Cluster, DatasetName, Yes
+from mien.core.base.choices import Preset
 
 if TYPE_CHECKING:
-    from core.jobs.status import Job
+    from mien.core.jobs.status import Job, Status
 
 app = typer.Typer()
 jobs = typer.Typer(no_args_is_help=True, help="List, follow, cancel, resume and delete runs and studies.")
@@ -34,9 +34,9 @@ def train(
     detach: Annotated[bool, Option("--detach", help="Queue it and return at once.")] = False,
 ) -> None:
     """Pre-train or fine-tune a generator, as a job that outlives this command."""
-    from core.datasets.store import imported
-    from core.jobs.queue import enqueue
-    from core.jobs.runs import create_run
+    from mien.core.datasets.store import imported
+    from mien.core.jobs.queue import enqueue
+    from mien.core.jobs.runs import create_run
 
     job = create_run(name, imported(dataset, with_progress), preset, start, landmarks, weighted, images)
     enqueue(job)
@@ -61,23 +61,14 @@ def study(
     cluster: Cluster = None,
 ) -> None:
     """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
-    from core.datasets.store import imported, labelled_datasets
-    from core.jobs.queue import enqueue
-    from core.pools import check_cluster_address
-    from core.study.report import save_report
-    from core.study.results import create_study, load_study
-    from core.study.tables import method_table
+    from mien.core.evaluation.study.results import load_study
+    from mien.core.evaluation.study.tables import method_table
+    from mien.core.workflows import research
 
-    if cluster:
-        check_cluster_address(cluster)
-    job = create_study(
-        [imported(name, with_progress) for name in datasets or labelled_datasets()], quick, cluster
+    table = research.study(
+        datasets or (), out=out, quick=quick, cluster=cluster, progress=with_progress, wait=wait_for
     )
-    out.mkdir(parents=True, exist_ok=True)
-    enqueue(job)
-    wait_for(job)
-    results = load_study(job.name)
-    save_report(results, out)
+    results = load_study(table.attrs["study"])
     for dataset in results.datasets:
         say("")
         say(f"{dataset}, strict protocol")
@@ -85,20 +76,20 @@ def study(
     say(f"{results.provenance()} The tables and report.html are in {out}.")
 
 
-def wait_for(job: "Job") -> None:
+def wait_for(job: "Job") -> "Status":
     from rich.console import Console
     from rich.text import Text
 
-    from core.jobs.queue import follow
-    from core.jobs.status import State
+    from mien.core.jobs.queue import follow
+    from mien.core.jobs.status import State
 
-    told = False
+    estimated = False
     try:
         with Console(stderr=True).status("Waiting") as line:
             for status in follow(job):
                 line.update(Text(status.summary()))
-                if not told and status.state is State.RUNNING and status.seconds_left is not None:
-                    told = True
+                if not estimated and status.state is State.RUNNING and status.seconds_left is not None:
+                    estimated = True
                     say(status.summary())
     except KeyboardInterrupt:
         say(f"'{job.name}' goes on in the background. `mien jobs cancel` stops it.", err=True)
@@ -106,13 +97,14 @@ def wait_for(job: "Job") -> None:
     say(status.summary())
     if status.state is not State.FINISHED:
         raise typer.Exit(1)
+    return status
 
 
 @jobs.command("list")
 def list_jobs() -> None:
     """Show every run and study, and restart those that a crash cut short."""
-    from core.jobs.queue import ensure_worker
-    from core.jobs.status import all_jobs
+    from mien.core.jobs.queue import ensure_worker
+    from mien.core.jobs.status import all_jobs
 
     ensure_worker()
     for job in all_jobs():
@@ -122,8 +114,8 @@ def list_jobs() -> None:
 @jobs.command("resume")
 def resume_job(name: str) -> None:
     """Go on from what a job last saved, and follow it to its end."""
-    from core.jobs.queue import enqueue
-    from core.jobs.status import find_job
+    from mien.core.jobs.queue import enqueue
+    from mien.core.jobs.status import find_job
 
     enqueue(job := find_job(name))
     wait_for(job)
@@ -132,8 +124,8 @@ def resume_job(name: str) -> None:
 @jobs.command("cancel")
 def cancel_job(name: str) -> None:
     """Stop a job. It can be resumed."""
-    from core.jobs.queue import cancel
-    from core.jobs.status import find_job
+    from mien.core.jobs.queue import cancel
+    from mien.core.jobs.status import find_job
 
     cancel(find_job(name))
 
@@ -141,7 +133,7 @@ def cancel_job(name: str) -> None:
 @jobs.command("delete")
 def delete_job(name: str, yes: Yes = False) -> None:
     """Stop a job and delete all that it made."""
-    from core.jobs.status import find_job
+    from mien.core.jobs.status import find_job
 
     job = find_job(name)
     if not yes:

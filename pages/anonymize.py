@@ -3,20 +3,18 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.anonymize.outcomes import Action
-from core.anonymize.report import SOUND_DROPPED, tally
-from core.anonymize.review import Review, review
-from core.anonymize.settings import Settings
-from core.anonymize.upload import Upload, zipped
-from core.choices import Cover
-from core.models import ASSETS
-from core.pools import parallel_map
-from pages.parts.audit_panel import show_audit
-from pages.parts.clip_panel import show_clip
-from pages.parts.common import errors_shown, heading, next_step, plain, with_progress
-from pages.parts.download import download_button
-from pages.parts.photo_panel import show_photo
-from pages.parts.settings_choice import chosen_settings
+from mien.core.base.models import ASSETS
+from mien.core.base.pools import parallel_map
+from mien.core.pipeline.outcomes import Action
+from mien.core.pipeline.report import SOUND_DROPPED, tally
+from mien.core.pipeline.settings import Settings
+from mien.core.workflows.uploads import Review, Upload, review, zipped
+from mien.pages.parts.audit_panel import show_audit
+from mien.pages.parts.clip_panel import show_clip
+from mien.pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from mien.pages.parts.download import download_button
+from mien.pages.parts.photo_panel import show_photo
+from mien.pages.parts.settings_choice import chosen_settings
 
 state = st.session_state
 
@@ -53,7 +51,7 @@ def current_reviews(uploads: dict[str, Upload], settings: Settings) -> dict[str,
         return repr(
             (
                 settings.anonymizer.fingerprint,
-                settings.cover,
+                settings.cover.name,
                 upload.is_clip and settings.keep_audio,
                 upload.edits,
                 upload.takes,
@@ -91,7 +89,7 @@ def show_downloads(shown: Review, reviews: list[Review]) -> None:
         if faces:
             st.text(f"Faces: {tally(faces)}. Look for missed ones before you share.")
         if frames := sum(
-            (result.clip.frames for result in reviews if result.clip and result.files), Counter[str]()
+            (result.clip.frames for result in reviews if result.clip and result.files), Counter[Action]()
         ):
             st.text(f"Faces in video frames: {tally(frames)}.")
 
@@ -124,11 +122,11 @@ with errors_shown():
         if key == "sample":
             st.caption("This sample is synthetic: Mien's generator invented these people.")
         if clip := reviews[key].clip:
-            show_clip(key, uploads[key], clip, settings.cover is Cover.PORTRAIT)
+            show_clip(key, uploads[key], clip, not settings.cover.in_place)
             if clip.has_sound and clip.players and not settings.keep_audio:
                 st.info(SOUND_DROPPED)
         else:
             show_photo(key, uploads[key], reviews[key])
         show_downloads(reviews[key], list(reviews.values()))
-        show_audit(uploads[key], reviews[key], settings.cover is Cover.PORTRAIT)
+        show_audit(uploads[key], reviews[key], not settings.cover.in_place)
     next_step("data", "bring a labelled data set, to study it or to share it")

@@ -3,24 +3,32 @@ import io
 import numpy as np
 import streamlit as st
 
-from core.anonymize.outcomes import Action
-from core.anonymize.review import Review, review
-from core.anonymize.settings import Key, Settings
-from core.anonymize.upload import Upload
-from core.anonymizers.alter import Alter
-from core.attributes import models, views
-from core.attributes.edits import KEEP, NEUTRALISE, NOT_ANONYMOUS, USUAL_INTENSITY, Edit, parse_edit
-from core.attributes.guarantees import Guarantee, SharedResiduals
-from core.attributes.mmda import MMDA
-from core.datasets.store import load_dataset
-from core.datasets.views import dotted
-from core.media.images import read_photo
-from core.media.previews import jpeg, resized
-from core.models import ASSETS
-from core.shelves import ATTRIBUTE_MODELS, DATASETS
-from pages.parts.common import errors_shown, heading, next_step, plain, with_progress
-from pages.parts.download import download_button
-from pages.parts.study_choice import show_table
+from mien.core.base.keys import Key
+from mien.core.base.models import ASSETS
+from mien.core.base.shelves import ATTRIBUTE_MODELS, DATASETS
+from mien.core.datasets.store import load_dataset
+from mien.core.media.images import read_photo
+from mien.core.media.previews import jpeg, resized
+from mien.core.methods import attribute_models
+from mien.core.methods.alter import Alter
+from mien.core.methods.attribute_edits import (
+    KEEP,
+    NEUTRALISE,
+    NOT_ANONYMOUS,
+    USUAL_INTENSITY,
+    Edit,
+    parse_edit,
+)
+from mien.core.methods.guarantees import Guarantee, SharedResiduals
+from mien.core.methods.mmda import MMDA
+from mien.core.pipeline.outcomes import Action
+from mien.core.pipeline.settings import Settings
+from mien.core.workflows import attribute_results
+from mien.core.workflows.dataset_previews import dotted
+from mien.core.workflows.uploads import Review, Upload, review
+from mien.pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from mien.pages.parts.download import download_button
+from mien.pages.parts.study_choice import show_table
 
 state = st.session_state
 
@@ -52,7 +60,7 @@ def chosen_upload() -> Upload | None:
 def chosen_edit(mmda: MMDA) -> Edit:
     wishes: dict[str, str | None] = {
         mode: st.selectbox(
-            plain(mode.capitalize() if mode == models.EXPRESSION else f"Perceived {mode}"),
+            plain(mode.capitalize() if mode == attribute_models.EXPRESSION else f"Perceived {mode}"),
             [KEEP, NEUTRALISE, *classes],
         )
         for mode, classes in mmda.codes_.items()
@@ -96,12 +104,12 @@ def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
 
 def show_gallery(mmda: MMDA) -> None:
     st.write("The average face, moved along one mode at intensity 2. All are synthetic.")
-    for faces in views.semantic_faces(mmda).values():
+    for faces in attribute_results.semantic_faces(mmda).values():
         st.image(list(faces.values()), list(map(plain, faces)), width=150, output_format="JPEG")
 
 
 def show_experiments() -> None:
-    rates, identity, method = views.experiment_tables()
+    rates, identity, method = attribute_results.experiment_tables()
     st.write(
         "β is the share of faces in which a detector sees that attribute change, corrected for the detector's own errors. It should be high for the edited attribute and low for the others."
     )
@@ -118,15 +126,17 @@ def own_data(mmda: MMDA, edit: Edit) -> None:
     dataset = load_dataset(st.selectbox("Data set", DATASETS.names()))
     fit, guarantee = st.columns(2, gap="large")
     with fit.form("fit"):
-        modes = st.multiselect("Fit your own model over", models.attributes_of(dataset))
+        modes = st.multiselect("Fit your own model over", attribute_models.attributes_of(dataset))
         name = st.text_input("Name")
         if st.form_submit_button("Fit"):
-            models.save_attributes(name, dataset, modes, with_progress)
+            attribute_models.save_attributes(name, dataset, modes, with_progress)
             st.rerun()
     with guarantee.form("guarantee"):
         k = st.number_input("k: people who share an identity residual", 2, value=5)
         sensitive = st.selectbox(
-            "Sensitive attribute", [None, *models.attributes_of(dataset)], format_func=lambda a: a or "None"
+            "Sensitive attribute",
+            [None, *attribute_models.attributes_of(dataset)],
+            format_func=lambda a: a or "None",
         )
         wanted = Guarantee(
             k,
@@ -150,7 +160,7 @@ with errors_shown():
     controls, pictures = st.columns([1, 3], gap="large")
     with controls:
         own = ATTRIBUTE_MODELS.names()
-        mmda = models.load_attributes(
+        mmda = attribute_models.load_attributes(
             st.selectbox("Model", [None, *own], format_func=lambda n: n or "Shipped (FairFace)")
             if own
             else None

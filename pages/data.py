@@ -2,16 +2,24 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.anonymize.report import told
-from core.anonymize.settings import Settings
-from core.anonymizers.methods import make_anonymizer
-from core.choices import Cover
-from core.datasets import notices, sources, store, views
-from core.datasets.dataset import CONFLICT, DUPLICATE, Dataset, Options
-from core.datasets.folder_layout import FolderLayout
-from core.errors import MienError, in_one_line
-from core.media.previews import jpeg
-from pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain, with_progress
+from mien.core.base.choices import FolderLayout, Verdict
+from mien.core.base.errors import MienError, in_one_line
+from mien.core.base.keys import Key
+from mien.core.datasets import sources, store
+from mien.core.datasets.dataset import CONFLICT, DUPLICATE, Dataset, Options
+from mien.core.media.previews import jpeg
+from mien.core.workflows import dataset_previews, deletion
+from mien.core.workflows.anonymizing import anonymize_files
+from mien.pages.parts.common import (
+    choice,
+    download_table,
+    errors_shown,
+    heading,
+    next_step,
+    plain,
+    show_verdict,
+    with_progress,
+)
 
 
 def opened(dataset: Dataset) -> None:
@@ -72,7 +80,7 @@ def show_samples(dataset: Dataset) -> None:
         if st.button("Other faces"):
             st.session_state.sample_seed = st.session_state.get("sample_seed", 0) + 1
         augmented = st.toggle("Augment as the thesis does: rotation, flip, noise")
-    shown = views.samples(dataset, 6, st.session_state.get("sample_seed", 0), augmented)
+    shown = dataset_previews.samples(dataset, 6, st.session_state.get("sample_seed", 0), augmented)
     for column, (index, image) in zip(st.columns(6), shown, strict=False):
         entry = dataset.photos[index]
         column.image(
@@ -81,7 +89,7 @@ def show_samples(dataset: Dataset) -> None:
 
 
 def show_tables(dataset: Dataset) -> None:
-    dropped = views.dropped(dataset)
+    dropped = dataset_previews.dropped(dataset)
     tables = {
         "Duplicates": dropped[dropped.reason.astype(str).str.startswith(DUPLICATE)],
         "Conflicting labels": dropped[dropped.reason.astype(str).str.startswith(CONFLICT)],
@@ -91,7 +99,7 @@ def show_tables(dataset: Dataset) -> None:
         ["People and emotions", *(f"{title} ({len(t):,})" for title, t in tables.items())]
     )
     with first:
-        grid = views.grid(dataset)
+        grid = dataset_previews.grid(dataset)
         st.dataframe(grid)
         download_table("Download as CSV", grid.reset_index(), "people.csv")
     for tab, (title, table) in zip(others, tables.items(), strict=True):
@@ -104,9 +112,7 @@ def show_tables(dataset: Dataset) -> None:
 
 
 def share_form(dataset: Dataset) -> None:
-    from core.audit.recognizers import best_recognizer
-    from core.audit.verdict import Verdict
-    from core.datasets.share import share_dataset, unknown_labels
+    from mien.core.workflows.sharing import unknown_labels
 
     contents = "Portraits with new file names and person ids, the emotion labels, and an audit."
     with st.form("share", border=False):
@@ -125,14 +131,19 @@ def share_form(dataset: Dataset) -> None:
                 raise MienError("Name a folder for the copy.")
             if not confirmed:
                 raise MienError("Confirm the labels first, or correct them and import the set again.")
-            settings = Settings(make_anonymizer(), Cover.PORTRAIT)
-            recognizer = best_recognizer(typed_path(onnx) if onnx else None)
-            shared = share_dataset(
-                dataset, typed_path(typed), settings, linkable, recognizer, labels, with_progress
+            report = anonymize_files(
+                dataset,
+                typed_path(typed),
+                key=Key(),
+                linkable=linkable,
+                confirmed_labels=labels,
+                recognizer=typed_path(onnx) if onnx else None,
+                progress=with_progress,
+                notify=lambda _: None,  # the form says it
             )
-            boxes = {Verdict.PASSED: st.success, Verdict.NOT_VERIFIED: st.warning, Verdict.FAILED: st.error}
-            boxes[shared.verdict](plain(shared.notice()))
-            st.text("\n".join([*told(shared.outcomes), *shared.audit]))
+            *lines, conclusion = report.lines()
+            show_verdict(report.verdict or Verdict.FAILED, [conclusion])
+            st.text("\n".join(lines))
 
 
 def delete(reports: list[tuple[bool, str]], turn: int, name: str, person: str | None, account: str) -> None:
@@ -140,7 +151,7 @@ def delete(reports: list[tuple[bool, str]], turn: int, name: str, person: str | 
     if len(reports) != turn:
         return
     try:
-        store.delete_dataset(name) if person is None else store.withdraw_person(name, person)
+        deletion.delete_dataset(name) if person is None else deletion.withdraw_person(name, person)
         reports.append((True, account))
     except (MienError, OSError) as error:
         reports.append((False, in_one_line(error)))
@@ -159,7 +170,7 @@ def deletion_form(dataset: Dataset, reports: list[tuple[bool, str]]) -> None:
     if whom is None:
         return
     person, target = whom or None, repr((turn, name, whom))
-    goes, stays = notices.what_goes(name, person), notices.what_stays(name, person)
+    goes, stays = deletion.what_goes(name, person), deletion.what_stays(name, person)
     st.write(plain(f"This deletes {goes}. {stays}"))
     sure = st.checkbox("I understand that this can't be undone", key=f"sure {target}")
     st.button(

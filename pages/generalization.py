@@ -1,9 +1,15 @@
 import streamlit as st
 
-from core.study import tables
-from pages.parts.common import choice, errors_shown, heading, next_step
-from pages.parts.study_charts import heat_map
-from pages.parts.study_choice import chosen_attacker, chosen_protocol, chosen_study, show_caveats, show_table
+from mien.core.evaluation.study import tables
+from mien.pages.parts.common import choice, errors_shown, heading, next_step
+from mien.pages.parts.study_charts import heat_map
+from mien.pages.parts.study_choice import (
+    chosen_attacker,
+    chosen_protocol,
+    chosen_study,
+    show_caveats,
+    show_table,
+)
 
 heading(
     "Generalization",

@@ -1,13 +1,13 @@
 import streamlit as st
 
-from core.study import tables
-from core.study.cells import CLEAR, PORTRAIT
-from core.study.faces import faces_of
-from core.study.report import html_report
-from core.study.results import RECORDED
-from pages.parts.common import choice, errors_shown, heading, next_step, plain
-from pages.parts.download import download_button
-from pages.parts.study_choice import chosen_study
+from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.cells import CLEAR, PORTRAIT
+from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study.report import html_report
+from mien.core.evaluation.study.results import RECORDED
+from mien.pages.parts.common import choice, errors_shown, heading, next_step, plain
+from mien.pages.parts.download import download_button
+from mien.pages.parts.study_choice import chosen_study
 
 CARDS = {
     CLEAR: "Untouched.",

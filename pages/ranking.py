@@ -1,21 +1,22 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis.landmark_sets import LandmarkSet, find_landmark_set, save_landmark_set
-from core.analysis.names import NAMES
-from core.analysis.ranking import THESIS_TOP, agreement
-from core.analysis.results import RECORDED, Analysis
-from core.analysis.tables import curve_table, score_table, with_positions
-from core.anonymizers.methods import make_anonymizer
-from core.choices import Method
-from core.datasets import store, views
-from core.errors import MienError
-from core.media.previews import jpeg
-from core.shelves import LANDMARK_SETS
-from pages.parts import landmark_charts as charts
-from pages.parts.analysis_choice import chosen_analyses
-from pages.parts.common import download_table, errors_shown, heading, next_step, plain
-from pages.parts.deletion import delete_button, show_deleted
+from mien.core.analysis.landmark_sets import LandmarkSet, find_landmark_set, save_landmark_set
+from mien.core.analysis.names import NAMES
+from mien.core.analysis.ranking import THESIS_TOP, agreement
+from mien.core.analysis.results import RECORDED, Analysis
+from mien.core.analysis.tables import curve_table, score_table, with_positions
+from mien.core.base.choices import Method
+from mien.core.base.errors import MienError
+from mien.core.base.shelves import LANDMARK_SETS
+from mien.core.datasets import store
+from mien.core.media.previews import jpeg
+from mien.core.methods.by_name import make_anonymizer
+from mien.core.workflows import dataset_previews
+from mien.pages.parts import landmark_charts as charts
+from mien.pages.parts.analysis_choice import chosen_analyses
+from mien.pages.parts.common import download_table, errors_shown, heading, next_step, plain
+from mien.pages.parts.deletion import delete_button, show_deleted
 
 state = st.session_state
 
@@ -70,7 +71,9 @@ def show_face_map(table: pd.DataFrame, chosen: list[int]) -> None:
 def show_preview(name: str, landmarks: LandmarkSet) -> None:
     dataset = store.load_dataset(store.DEMO if name in RECORDED else name)
     index, weights = state.get("preview", 2) % len(dataset.photos), landmarks.weights()
-    images = views.preview(dataset, index, make_anonymizer(Method.LANDMARKS, None, weights), weights)
+    images = dataset_previews.preview(
+        dataset, index, make_anonymizer(Method.LANDMARKS, None, weights), weights
+    )
     captions = [
         "Synthetic face" if dataset.synthetic else "Original",
         f"Drawn from these {len(landmarks.indices)} alone",

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from core.analysis.tables import score_table, with_positions
-from pages.parts.analysis_choice import chosen_analyses
-from pages.parts.common import download_table, errors_shown, heading, next_step, plain
-from pages.parts.landmark_charts import linked_scores
+from mien.core.analysis.tables import score_table, with_positions
+from mien.pages.parts.analysis_choice import chosen_analyses
+from mien.pages.parts.common import download_table, errors_shown, heading, next_step, plain
+from mien.pages.parts.landmark_charts import linked_scores
 
 heading("Landmark scores", "Which points of a face move with the emotion, and which tell people apart?")
 with errors_shown():

@@ -3,12 +3,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from core.study import tables
-from core.study.faces import faces_of
-from core.study.results import Study
-from pages.parts import study_charts
-from pages.parts.common import choice, errors_shown, heading, next_step, plain
-from pages.parts.study_choice import (
+from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study.results import Study
+from mien.pages.parts import study_charts
+from mien.pages.parts.common import choice, errors_shown, heading, next_step, plain
+from mien.pages.parts.study_choice import (
     chosen_attacker,
     chosen_protocol,
     chosen_study,

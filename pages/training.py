@@ -1,16 +1,16 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis.landmark_sets import landmark_set_names
-from core.choices import Preset
-from core.datasets.store import dataset_names, load_dataset
-from core.jobs import queue, runs
-from core.jobs.status import Job, State
-from core.shelves import RUNS
-from pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain
-from pages.parts.deletion import show_deleted
-from pages.parts.job_panel import show_job
-from pages.parts.study_charts import epoch_curves
+from mien.core.analysis.landmark_sets import landmark_set_names
+from mien.core.base.choices import Preset
+from mien.core.base.shelves import RUNS
+from mien.core.datasets.store import dataset_names, load_dataset
+from mien.core.jobs import queue, runs
+from mien.core.jobs.status import Job, State
+from mien.pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain
+from mien.pages.parts.deletion import show_deleted
+from mien.pages.parts.job_panel import show_job
+from mien.pages.parts.study_charts import epoch_curves
 
 PRESETS = {
     Preset.COMPACT: "Compact (minutes on a laptop)",

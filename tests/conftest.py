@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import cli
-from core import models
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.methods import make_anonymizer
-from core.models import ASSETS
-from core.synthesis.face_model import FaceModel
+from mien import cli
+from mien.core.base import models
+from mien.core.base.keys import Key
+from mien.core.base.models import ASSETS
+from mien.core.methods.by_name import make_anonymizer
+from mien.core.pipeline.settings import Settings
+from mien.core.synthesis.face_model import FaceModel
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +76,7 @@ def served(tmp_path_factory):
 @pytest.fixture
 def no_lpips(tmp_path_factory, monkeypatch):
     """A models folder that leaves nothing to download: VGG-16 (553 MB) and what is not at hand are unusable."""
-    from train import quality
+    from mien.train import quality
 
     folder = tmp_path_factory.mktemp("models")
     for model in (model for model in vars(models).values() if isinstance(model, models.Model)):
@@ -90,10 +91,11 @@ def no_lpips(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def batches():
-    from train.learning.batches import Batches
-    from train.learning.corpus import align, find_training_faces
+    from mien.train.learning.batches import Batches
+    from mien.train.learning.corpus import align, find_training_faces
 
     model = FaceModel.load(models.DEFAULT_MODEL / "faces.npz")
     return Batches(
-        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.template), model
+        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.template, model.crop_size),
+        model,
     )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from core.models import ASSETS
+from mien.core.base.models import ASSETS
 
 CODECS = {".webm": "libvpx-vp9", ".avi": "mpeg4"}
 SECRET = "Jane Doe, ward 7"

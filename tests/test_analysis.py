@@ -7,18 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif
 
-from core.analysis.curves import accuracy_curves
-from core.analysis.fisher import fisher_scores
-from core.analysis.frames import coordinates
-from core.analysis.landmark_sets import find_landmark_set
-from core.analysis.names import NAMES
-from core.analysis.ranking import agreement, rank, stability
-from core.analysis.results import analysis_of
-from core.choices import Frame
-from core.datasets.store import load_dataset
-from core.errors import MienError
-from core.models import ASSETS
-from core.tables import as_csv
+from mien.core.analysis.curves import accuracy_curves
+from mien.core.analysis.fisher import fisher_scores
+from mien.core.analysis.frames import coordinates
+from mien.core.analysis.landmark_sets import find_landmark_set
+from mien.core.analysis.names import NAMES
+from mien.core.analysis.ranking import agreement, rank, stability
+from mien.core.analysis.results import analysis_of
+from mien.core.base.choices import ReferenceFrame
+from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS
+from mien.core.base.tables import as_csv
+from mien.core.datasets.store import load_dataset
 
 PERSON, EMOTION = np.divmod(np.arange(80), 4)
 LABELS = PERSON.astype(str), EMOTION.astype(str)
@@ -92,14 +92,14 @@ def test_only_the_image_frame_sees_where_a_face_lies():
     moved["landmarks"], moved["box_xyxy"] = before["landmarks"] * 2 + 9, before["box_xyxy"] * 2 + 9
     same = {
         frame: np.allclose(coordinates(before, frame), coordinates(moved, frame), atol=1e-5)
-        for frame in Frame
+        for frame in ReferenceFrame
     }
-    assert same == {Frame.ALIGNED: True, Frame.BOX: True, Frame.IMAGE: False}
+    assert same == {ReferenceFrame.ALIGNED: True, ReferenceFrame.BOX: True, ReferenceFrame.IMAGE: False}
 
 
 def test_the_command_gives_the_pages_numbers_and_saves_a_set(mien, tmp_path):
     status, printed = mien("rank", ASSETS / "demo", "--json", "--top", 5, "--frame", "box", "--save", "five")
-    result, ranking = json.loads(printed.splitlines()[0]), analysis_of("demo", Frame.BOX).ranking
+    result, ranking = json.loads(printed.splitlines()[0]), analysis_of("demo", ReferenceFrame.BOX).ranking
     assert status == 0 and result["top"] == ranking.top(5) == find_landmark_set("Five").indices
     assert result["above_mean"] == ranking.above_mean()
     assert [row["emotion"] / row["identity"] for row in result["landmarks"]] == pytest.approx(

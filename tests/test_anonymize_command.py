@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from core.files import digest_of
-from core.models import ASSETS
+from mien.core.base.files import digest_of
+from mien.core.base.models import ASSETS
 
 
 @pytest.fixture(autouse=True)

@@ -6,19 +6,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.anonymizers.alter import Alter
-from core.anonymizers.methods import make_anonymizer
-from core.attributes.edits import Edit, parse_edit
-from core.attributes.guarantees import Guarantee, achieved_by, partition
-from core.attributes.mmda import MMDA
-from core.attributes.models import load_attributes
-from core.attributes.views import experiment_tables
-from core.errors import MienError
-from core.faces.landmarks import find_faces
-from core.models import ASSETS
-from core.shelves import ATTRIBUTE_MODELS
-from core.synthesis.stand_ins import draw_stand_in
-from train.shipped.attribute_experiments import corrected_rate
+from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS
+from mien.core.base.shelves import ATTRIBUTE_MODELS
+from mien.core.faces.landmarks import find_faces
+from mien.core.methods.alter import Alter
+from mien.core.methods.attribute_edits import Edit, parse_edit
+from mien.core.methods.attribute_models import load_attributes
+from mien.core.methods.guarantees import Guarantee, achieved_by, partition
+from mien.core.methods.mmda import MMDA
+from mien.core.synthesis.face_model import load_face_model
+from mien.core.synthesis.reader import read_face
+from mien.core.synthesis.stand_ins import draw_stand_in
+from mien.core.workflows.attribute_results import experiment_tables
+from mien.train.shipped.attribute_experiments import corrected_rate
 
 GRID = np.array(list(product("fm", "abc", "xyz")))
 SLIDES = np.random.default_rng(0).normal(size=(18, 200))
@@ -85,12 +86,12 @@ def test_wishes_are_understood_or_refused():
 
 
 def test_a_new_identity_keeps_only_the_modes(face):
-    reader, mmda, rng = make_anonymizer(), load_attributes(), np.random.default_rng(0)
-    real, donor = (
-        reader.read(face, find_faces(face)[0])[2],
-        draw_stand_in(reader.painter.model, rng),
+    model, mmda, rng = load_face_model(), load_attributes(), np.random.default_rng(0)
+    real, donor = read_face(model, face, find_faces(face)[0]), draw_stand_in(model, rng)
+    other = real._replace(
+        traits=replace(real.traits, identity=rng.normal(size=48)),
+        state=replace(real.state, expression=rng.normal(size=real.state.expression.shape)),
     )
-    other = replace(real, identity=rng.normal(size=48), expression=rng.normal(size=real.expression.shape))
     alter = Alter(mmda, Edit(identity=True))
     before, first, second = (
         mmda.transform(alter.vector(*pair)) for pair in ((real, None), (real, donor), (other, donor))

@@ -5,11 +5,11 @@ import pytest
 from onnx import TensorProto, helper
 from PIL import Image
 
-from core.audit import recognizers
-from core.audit.attacks import attack
-from core.audit.folders import audit_folders
-from core.faces.recognizer import embed_keypoints
-from core.models import ASSETS
+from mien.core.base.models import ASSETS
+from mien.core.evaluation.audit import recognizers
+from mien.core.evaluation.audit.attacks import attack
+from mien.core.evaluation.audit.folders import audit_folders
+from mien.core.faces.recognizer import embed_keypoints
 
 DLIB = recognizers.Recognizer("dlib", embed_keypoints, 0.4, steered=True)
 COSINE = recognizers.Recognizer("cosine", None, 0.4)

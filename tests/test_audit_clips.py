@@ -4,10 +4,10 @@ import av
 import numpy as np
 import pytest
 
-from core.audit.folders import audit_folders
-from core.audit.originals import read_original
-from core.audit.verdict import Verdict
-from core.pools import quietly
+from mien.core.base.choices import Verdict
+from mien.core.base.pools import quietly
+from mien.core.evaluation.audit.folders import audit_folders
+from mien.core.evaluation.audit.originals import read_original
 from tests.footage import head, read_clip, scene, write_clip
 from tests.test_audit import DLIB
 

@@ -10,15 +10,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.audit import recognizers, search
-from core.audit.folders import Pair, audit_folders, audit_pairs
-from core.audit.gallery import Gallery
-from core.audit.originals import Original
-from core.audit.outputs import Finding, Likeness, Output, Searched
-from core.audit.strangers import Strangers, mark_matches
-from core.audit.verdict import Verdict
-from core.faces.detect import detect
-from core.faces.recognizer import embed_keypoints
+from mien.core.base.choices import Verdict
+from mien.core.evaluation.audit import recognizers, search
+from mien.core.evaluation.audit.folders import Pair, audit_folders, audit_pairs
+from mien.core.evaluation.audit.gallery import Gallery
+from mien.core.evaluation.audit.originals import Original
+from mien.core.evaluation.audit.outputs import Finding, Likeness, Output, Searched
+from mien.core.evaluation.audit.strangers import Strangers, mark_matches
+from mien.core.faces.detect import detect
+from mien.core.faces.recognizer import embed_keypoints
 from tests.test_audit import COSINE, DLIB
 
 
@@ -113,7 +113,7 @@ def test_a_face_that_the_anonymizers_detectors_miss_is_caught(out, face, monkeyp
 
 
 def test_a_blur_is_judged_where_the_face_was_though_no_detector_fires(out, face, monkeypatch):
-    monkeypatch.setattr("core.audit.outputs.search", lambda *_: [])
+    monkeypatch.setattr("mien.core.evaluation.audit.outputs.search", lambda *_: [])
     Image.fromarray(cv2.GaussianBlur(face, (0, 0), 1.5)).save(out / "a.png")
     assert named(out) == ["a.png"]
 
@@ -125,7 +125,9 @@ def test_a_fill_is_no_match_even_to_a_recogniser_that_tells_nobody_apart(out):
 
 @pytest.mark.parametrize("highest, matches", [(0.85, False), (0.95, True)])
 def test_what_may_be_no_face_matches_only_as_a_copy(monkeypatch, highest, matches):
-    monkeypatch.setattr("core.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1))
+    monkeypatch.setattr(
+        "mien.core.evaluation.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1)
+    )
     finding = Finding(None, 1, "a", highest, doubtful=True)
     gallery = Gallery({"a": Original(False, views=[np.ones((2, 1))])}, COSINE)
     mark_matches([Searched(Output("a", b""), [finding])], gallery)
@@ -192,7 +194,9 @@ def test_leaks_go_by_the_originals_names_which_the_summary_keeps_to_itself(out):
     ],
 )
 def test_a_match_is_an_excess_over_strangers(monkeypatch, similarities, matches):
-    monkeypatch.setattr("core.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1))
+    monkeypatch.setattr(
+        "mien.core.evaluation.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1)
+    )
     findings = [Finding(None, 1, "a", s, Likeness(s, None)) for s in similarities]
     gallery = Gallery({"a": Original(False, views=[np.ones((2, 1))] * len(findings))}, COSINE)
     mark_matches([Searched(Output("a", b""), [finding]) for finding in findings], gallery)

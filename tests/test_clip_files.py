@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from core.faces.landmarks import find_faces
+from mien.core.faces.landmarks import find_faces
 from tests.footage import SECRET, head, read_clip, scene, write_clip
 
 FRAMES = [scene((head(), 60 + 2 * i)) for i in range(9)]
@@ -125,7 +125,7 @@ def test_an_interrupted_run_stops_soon_and_leaves_nothing(home, stop):
     write_clip(Path("a.mp4"), FRAMES * 100)
     command = [Path(sys.executable).with_name("mien"), "anonymize", "a.mp4", "-o", "out"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
-        while run.poll() is None and not any(home.glob("staging/*/*/0")):
+        while run.poll() is None and not any(home.glob("staging/*/*/*")):
             time.sleep(0.05)
         os.kill(run.pid, stop)
         printed = run.communicate()[0]

@@ -13,17 +13,17 @@ import pytest
 import requests
 from distributed import Client
 
-from core import pools
-from core.anonymize.batch import anonymize_files
-from core.anonymize.plan import plan
-from core.datasets import store
-from core.datasets.dataset import Options
-from core.models import ASSETS
-from core.shelves import STUDIES
-from core.study.cells import Cell, Protocol
+from mien.core.base import pools
+from mien.core.base.models import ASSETS
+from mien.core.base.shelves import STUDIES
+from mien.core.datasets import store
+from mien.core.datasets.dataset import Options
+from mien.core.evaluation.study.cells import Cell, Protocol
+from mien.core.pipeline.batch import run_batch
+from mien.core.pipeline.plan import plan
+from mien.train.jobs import worker
+from mien.train.study import study
 from tests.footage import head, scene, write_clip
-from train.jobs import worker
-from train.study import study
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -77,9 +77,9 @@ def test_a_cluster_writes_what_a_local_run_does_though_a_worker_is_killed(
     shutil.copytree(ASSETS / "demo/invented-01", source)
     write_clip(source / "surprised/z.mp4", [scene((head(), 60))] * 40)
     (source / "broken.png").write_bytes(b"\x89PNG")
-    local = [outcome.status for outcome in anonymize_files(plan([source], Path("local")), settings)]
+    local = [outcome.status for outcome in run_batch(plan([source], Path("local")), settings)]
     remote = []
-    for outcome in anonymize_files(plan([source], Path("remote")), settings, cluster=address):
+    for outcome in run_batch(plan([source], Path("remote")), settings, cluster=address):
         remote.append(outcome.status)
         if len(remote) == 3:
             workers[0].kill()
@@ -91,8 +91,8 @@ def test_a_cluster_writes_what_a_local_run_does_though_a_worker_is_killed(
 def test_a_studys_cells_run_on_the_cluster_as_they_do_here(
     no_lpips, cluster, mien, home, tmp_path, monkeypatch
 ):
-    from core.jobs import queue
-    from core.study.results import create_study
+    from mien.core.evaluation.study.results import create_study
+    from mien.core.jobs import queue
 
     for person in range(1, 7):
         for emotion in ("happy", "sad"):
@@ -146,7 +146,7 @@ def test_an_encrypted_cluster_serves_only_the_holder_of_its_certificate(cluster,
 )
 def test_nothing_goes_to_another_host_unencrypted(address, mien, tmp_path, monkeypatch):
     monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("it tried to connect"))
-    monkeypatch.setattr("core.jobs.queue.enqueue", lambda _: pytest.fail("it queued the study"))
+    monkeypatch.setattr("mien.core.jobs.queue.enqueue", lambda _: pytest.fail("it queued the study"))
     for command in (["anonymize", ASSETS / "sample.jpg"], ["study", "demo"]):
         status, printed = mien(*command, "-o", tmp_path, "--cluster", address)
         assert status == 2 and "tls://" in printed

@@ -8,13 +8,12 @@ import pytest
 from PIL import Image
 
 from benchmarks.compositions import Composition, Planted, Portrait
-from core.anonymize.image import anonymize_image
-from core.anonymize.photo import anonymize_photo
-from core.faces.detect import detect
-from core.faces.landmarks import find_faces
-from core.media.images import read_photo
-from core.media.read import read_rgb
-from core.models import ASSETS
+from mien.core.base.models import ASSETS
+from mien.core.faces.detect import detect
+from mien.core.faces.landmarks import find_faces
+from mien.core.media.images import read_photo
+from mien.core.media.read import read_rgb
+from mien.core.pipeline.photo import anonymize_image, anonymize_photo
 
 GROUND = np.full((1080, 1920, 3), (150, 160, 170), np.uint8)
 

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.analysis.landmark_sets import LandmarkSet, landmark_set_names, save_landmark_set
-from core.datasets import dataset as reading
-from core.datasets import measure, sources, store
-from core.datasets.augment import augment
-from core.datasets.dataset import Options
-from core.datasets.listing import list_photos
-from core.errors import MienError
-from core.faces.landmarks import find_faces
-from core.files import digest_of
-from core.models import ASSETS
+from mien.core.analysis.landmark_sets import LandmarkSet, landmark_set_names, save_landmark_set
+from mien.core.base.errors import MienError
+from mien.core.base.files import digest_of
+from mien.core.base.models import ASSETS
+from mien.core.datasets import dataset as reading
+from mien.core.datasets import measure, sources, store
+from mien.core.datasets.augment import augment
+from mien.core.datasets.dataset import Options
+from mien.core.datasets.listing import list_photos
+from mien.core.faces.landmarks import find_faces
 
 LAYOUTS = {
     "Yale": {"subject01.normal": ("subject01", "neutral"), "subject02.Surprised.gif": ("subject02", "surprised"), "subject01.wink": None},
@@ -179,7 +179,7 @@ def test_london_downloads(served, folder, monkeypatch):
         "composite/f.jpg",
     ]
     members = {
-        f"repo/inst/{name}": path.read_bytes()
+        f"webmorphR.stim-{sources._LONDON_COMMIT}/inst/{name}": path.read_bytes()
         for name, path in zip(names, folder.rglob("*.jpg"), strict=False)
     }
     (served[0] / "london.zip").write_bytes(zipped(members).getvalue())

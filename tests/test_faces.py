@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.faces import dlib_resnet, geometry, recognizer, yunet
-from core.faces.detect import detect
-from core.faces.dlib_landmarks import find_dlib_faces
-from core.faces.landmarks import find_faces
-from core.models import RECOGNIZER
-from core.runtime import session
+from mien.core.base.models import RECOGNIZER
+from mien.core.base.runtime import session
+from mien.core.faces import dlib_resnet, geometry, recognizer, yunet
+from mien.core.faces.detect import detect
+from mien.core.faces.dlib_landmarks import find_dlib_faces
+from mien.core.faces.landmarks import find_faces
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (500, 400)])

@@ -9,22 +9,23 @@ import numpy as np
 import pytest
 from safetensors.torch import load_file
 
-from core.anonymizers.base import Patch
-from core.anonymizers.methods import make_anonymizer
-from core.choices import Method, Preset
-from core.datasets import store
-from core.datasets.dataset import Options
-from core.errors import MienError
-from core.faces import geometry, recognizer
-from core.faces.landmarks import find_faces
-from core.jobs import queue
-from core.jobs.runs import create_run, samples_of, usable_runs
-from core.jobs.status import State, Status
-from core.models import ASSETS, VGG16
-from core.shelves import RUNS
-from train import quality
-from train.jobs import memorisation, run, worker
-from train.learning import loop
+from mien.core.base.choices import Method, Preset
+from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS, VGG16
+from mien.core.base.shelves import RUNS
+from mien.core.datasets import store
+from mien.core.datasets.dataset import Options
+from mien.core.faces import geometry, recognizer
+from mien.core.faces.landmarks import find_faces
+from mien.core.jobs import queue
+from mien.core.jobs.runs import create_run, samples_of, usable_runs
+from mien.core.jobs.status import State, Status
+from mien.core.methods.base import Patch
+from mien.core.methods.by_name import make_anonymizer
+from mien.core.workflows.deletion import withdraw_person
+from mien.train import quality
+from mien.train.jobs import memorisation, run, worker
+from mien.train.learning import loop
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def at_second_checkpoint(monkeypatch, act):
 def test_a_killed_job_resumes_and_its_model_anonymizes(mien, no_lpips, home, tmp_path):
     job = create_run("mine", store.load_dataset("demo"), landmarks="yale-top12", weighted=True, images=264)
     job.report(Status())
-    process = subprocess.Popen([sys.executable, "-m", "train.jobs.worker"], cwd=ASSETS.parent)
+    process = subprocess.Popen([sys.executable, "-m", "mien.train.jobs.worker"], cwd=ASSETS.parent)
     while not (job.folder / "checkpoint.safetensors").exists():
         assert process.poll() is None, job.status()
         time.sleep(0.02)
@@ -93,7 +94,7 @@ def test_a_job_can_be_cancelled(job, monkeypatch):
 
 
 def test_a_withdrawal_during_a_run_leaves_nothing_of_it(job, monkeypatch):
-    at_second_checkpoint(monkeypatch, lambda: store.withdraw_person("set", "invented-01"))
+    at_second_checkpoint(monkeypatch, lambda: withdraw_person("set", "invented-01"))
     worker.execute(job)
     assert not job.folder.exists()
 
@@ -119,9 +120,9 @@ def test_a_model_that_redraws_a_training_person_fails_the_check(face):
     demo, [learned] = store.load_dataset("demo"), find_faces(face)
 
     class Parrot:
-        invents = True
+        invents, patch_size = True, 150
 
-        def replace(self, image, found, rng, cover):
+        def replace(self, image, found, rng, in_place):
             pixels = geometry.crop(face, recognizer.to_chip(learned.landmarks), 150)
             return Patch(pixels, np.ones((150, 150), np.float32), recognizer.to_chip(found.landmarks))
 

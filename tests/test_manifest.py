@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.datasets.manifest import read_manifest
-from core.errors import MienError
+from mien.core.base.errors import MienError
+from mien.core.datasets.manifest import read_manifest
 
 FILES = ["img/a.jpg", "img/Zoë.png", "other/c.jpg", "img/c.jpg"]
 CLEAN = "file,person,emotion\nimg/a.jpg,NA,happy\nimg/Zoë.png,007,sad\n"

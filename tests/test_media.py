@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from core.anonymize.outcomes import Action
-from core.anonymize.photo import anonymize_photo
-from core.errors import MienError
-from core.media.images import read_photo
+from mien.core.base.errors import MienError
+from mien.core.media.images import read_photo
+from mien.core.pipeline.outcomes import Action
+from mien.core.pipeline.photo import anonymize_photo
 
 SECRET = "PATIENT-4711"
 

@@ -1,10 +1,14 @@
 import bz2
 import hashlib
+import socket
+from dataclasses import replace
 
 import pytest
 
-from core.faces.converted import converted
-from core.models import ASSETS, Model, ModelError
+from mien import MienError
+from mien.core.base.converted import converted
+from mien.core.base.models import ASSETS, Model, ModelError
+from mien.core.synthesis.face_model import FaceModel, load_face_model
 
 WEIGHTS = b"weights" * 100
 
@@ -45,3 +49,33 @@ def test_a_damaged_conversion_is_made_again(model, tmp_path, monkeypatch):
 
 def test_the_assets_stay_under_25_megabytes():
     assert sum(path.stat().st_size for path in ASSETS.rglob("*")) < 25e6
+
+
+@pytest.mark.parametrize("name", ["m.dat", "m.dat.bz2"])
+def test_a_proxys_error_page_is_never_kept_as_a_model(model, served, name):
+    model, right = (
+        replace(model, url=f"{served[1]}/{name}"),
+        bz2.compress(WEIGHTS) if "bz2" in name else WEIGHTS,
+    )
+    (served[0] / name).write_text("<html>Please log in</html>")
+    with pytest.raises(ModelError, match="could not be fetched"):
+        model.path()
+    (served[0] / name).write_bytes(right)
+    assert model.path().read_bytes() == WEIGHTS
+
+
+def test_a_download_that_hangs_ends_with_a_message(model, monkeypatch):
+    monkeypatch.setattr("mien.core.base.models.DOWNLOAD_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(ModelError, match="Timeout"):
+        replace(model, url=f"http://127.0.0.1:{silent.getsockname()[1]}/m.dat").path()
+
+
+def test_a_face_model_states_its_crop_size_and_code(tmp_path, face):
+    usual = load_face_model()
+    replace(usual, crop_size=256, template=usual.template * 256 / 192).save(tmp_path / "faces.npz")
+    larger = FaceModel.load(tmp_path / "faces.npz")
+    assert larger.mesh.drape(face[:128, :128], larger.template).shape == (256, 256, 3)
+    assert larger.mesh.reference == pytest.approx(usual.mesh.reference, abs=1)
+    replace(usual, code_names=("smile",)).save(tmp_path / "faces.npz")
+    with pytest.raises(MienError, match="expression code"):
+        FaceModel.load(tmp_path / "faces.npz")

@@ -6,17 +6,16 @@ import shutil
 import pytest
 from PIL import Image
 
-from core.analysis.results import analysis_of
-from core.anonymize.image import anonymize_image
-from core.anonymize.outcomes import Action
-from core.audit.folders import audit_folders
-from core.audit.recognizers import best_recognizer
-from core.audit.verdict import Verdict
-from core.choices import Frame
-from core.faces.detect import detect
-from core.faces.landmarks import find_faces
-from core.media.read import read_rgb
-from core.pools import parallel_map
+from mien.core.analysis.results import analysis_of
+from mien.core.base.choices import ReferenceFrame, Verdict
+from mien.core.base.pools import parallel_map
+from mien.core.evaluation.audit.folders import audit_folders
+from mien.core.evaluation.audit.recognizers import best_recognizer
+from mien.core.faces.detect import detect
+from mien.core.faces.landmarks import find_faces
+from mien.core.media.read import read_rgb
+from mien.core.pipeline.outcomes import Action
+from mien.core.pipeline.photo import anonymize_image
 
 
 def test_faces_in_the_wild_are_found(real):
@@ -63,7 +62,7 @@ def test_one_leak_among_a_thousand_sound_faces_is_the_only_match(real, mien, tmp
 
 def test_yales_ranking_is_the_recorded_one_and_the_thesis_mouth(real, mien):
     result = json.loads(mien("rank", real / "data/yale", "--frame", "image", "--json")[1].splitlines()[0])
-    recorded = analysis_of("Yale (recorded)", Frame.IMAGE).ranking
+    recorded = analysis_of("Yale (recorded)", ReferenceFrame.IMAGE).ranking
     assert [row["composite"] for row in result["landmarks"]] == pytest.approx(recorded.composite, rel=0.1)
     assert len(set(result["top"]) & {48, *range(54, 61), *range(64, 68)}) >= 11
     assert len(result["above_mean"]) == pytest.approx(24, abs=2)

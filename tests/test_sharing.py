@@ -12,15 +12,15 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from core.anonymize.batch import anonymize_files
-from core.audit import recognizers
-from core.audit.folders import audit_pairs
-from core.datasets import store
-from core.datasets.dataset import Options
-from core.faces import recognizer
-from core.faces.landmarks import find_faces
-from core.media.read import read_rgb
-from core.models import ASSETS
+from mien.core.base.models import ASSETS
+from mien.core.datasets import store
+from mien.core.datasets.dataset import Options
+from mien.core.evaluation.audit import recognizers
+from mien.core.evaluation.audit.folders import audit_pairs
+from mien.core.faces import recognizer
+from mien.core.faces.landmarks import find_faces
+from mien.core.media.read import read_rgb
+from mien.core.pipeline.batch import run_batch
 from tests.footage import head, read_clip, scene, write_clip
 
 NAMES = ("Ada Byron", "Mary King", "Noor Khan")
@@ -41,7 +41,7 @@ def patients(tmp_path, monkeypatch):
 def independent(monkeypatch):
     """The audit is dlib's, passed off as that of a recogniser that steered nothing."""
     monkeypatch.setattr(
-        "core.datasets.share.audit_pairs", lambda *args: replace(audit_pairs(*args), steered=False)
+        "mien.core.workflows.sharing.audit_pairs", lambda *args: replace(audit_pairs(*args), steered=False)
     )
 
 
@@ -173,11 +173,11 @@ def test_a_set_that_only_the_steering_recogniser_saw_is_not_verified(mien):
 
 def spoil_first_output(monkeypatch, picture):
     def spoiled(jobs, *arguments, **options):
-        outcomes = list(anonymize_files(jobs, *arguments, **options))
+        outcomes = list(run_batch(jobs, *arguments, **options))
         picture(jobs[0]).save(outcomes[0].outputs[0])
         return outcomes
 
-    monkeypatch.setattr("core.datasets.share.anonymize_files", spoiled)
+    monkeypatch.setattr("mien.core.workflows.sharing.run_batch", spoiled)
 
 
 def test_a_set_with_a_leak_is_not_written(mien, independent, monkeypatch):

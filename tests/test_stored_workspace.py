@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from core.analysis.landmark_sets import find_landmark_set
-from core.datasets.store import load_dataset
-from core.jobs.runs import Run, samples_of
-from core.jobs.status import State, find_job
-from core.models import ASSETS
-from core.study.faces import faces_of
-from core.study.report import html_report
-from core.study.results import load_study
+from mien.core.analysis.landmark_sets import find_landmark_set
+from mien.core.base.models import ASSETS
+from mien.core.datasets.store import load_dataset
+from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study.report import html_report
+from mien.core.evaluation.study.results import load_study
+from mien.core.jobs.runs import Run, samples_of
+from mien.core.jobs.status import State, find_job
 
 PHOTO = ASSETS / "demo/invented-01/happy/1.jpg"
 

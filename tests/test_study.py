@@ -8,21 +8,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.datasets import store
-from core.datasets.dataset import Options
-from core.jobs import queue
-from core.models import ASSETS
-from core.study import splits, tables
-from core.study.cells import Cell, Protocol, cells_of
-from core.study.faces import faces_of
-from core.study.report import html_report
-from core.study.results import RECORDED, load_study, study_names
-from core.study.scores import unweighted_accuracy
-from core.study.subjects import subjects_of
-from core.tables import as_latex
-from train.jobs import worker
-from train.study import measure, panel, study
-from train.study.judges import Judge, Recipe, resnet9
+from mien.core.base.models import ASSETS
+from mien.core.base.tables import as_latex
+from mien.core.datasets import store
+from mien.core.datasets.dataset import Options
+from mien.core.evaluation import splits
+from mien.core.evaluation.scores import unweighted_accuracy
+from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.cells import Cell, Protocol, cells_of
+from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study.report import html_report
+from mien.core.evaluation.study.results import RECORDED, load_study, study_names
+from mien.core.evaluation.study.subjects import subjects_of
+from mien.core.jobs import queue
+from mien.core.workflows.deletion import withdraw_person
+from mien.train.jobs import worker
+from mien.train.study import measure, panel, study
+from mien.train.study.judges import Judge, Recipe, resnet9
 
 labels = st.lists(st.tuples(st.sampled_from("ABCDEF"), st.sampled_from("xyz")), min_size=1, max_size=40)
 
@@ -46,7 +48,7 @@ def test_strict_drops_copies_that_an_import_kept_and_the_thesis_protocol_leaks(t
     shutil.copy(tmp_path / "01/sad/1.jpg", tmp_path / "01/happy/copy.jpg")
     dataset = store.import_dataset(tmp_path, "set", Options(keep_duplicates=True))
     assert len(dataset.photos) == 25 and len(subjects_of(dataset, Protocol.STRICT).rows) == 24
-    monkeypatch.setattr("core.study.subjects.AUGMENTED", 75)
+    monkeypatch.setattr("mien.core.evaluation.study.subjects.AUGMENTED", 75)
     thesis = subjects_of(dataset, Protocol.THESIS)
     [(train, test)] = thesis.unseen_people
     assert len(train) == 4 * len(test) and set(thesis.rows[train]) & set(thesis.rows[test])
@@ -87,7 +89,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     monkeypatch.setattr(queue, "ensure_worker", worker.main)
     monkeypatch.setattr(measure, "FINE_TUNING_IMAGES", 12)
     monkeypatch.setattr(measure, "FACES", 1)
-    monkeypatch.setattr("train.study.adversarial.STEPS", 2)
+    monkeypatch.setattr("mien.train.study.adversarial.STEPS", 2)
     monkeypatch.setattr(panel, "Recipe", lambda *_: Recipe(2, 64))
     measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, measure.ranking_for
 
@@ -135,7 +137,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
         "Synthetic illustration" in report and "Synthetic illustration" not in html_report(own, True).decode()
     )
     assert not re.search(r'(src|href)="(?!data:)', report)
-    store.withdraw_person(name, "who1")
+    withdraw_person(name, "who1")
     assert study_names() == [RECORDED]
 
 

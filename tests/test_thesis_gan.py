@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from core.anonymizers.deep_privacy import DeepPrivacy
-from core.choices import Cover
-from core.faces.landmarks import find_faces
-from train.devices import image_tensor
-from train.learning.loop import train
-from train.learning.thesis import ThesisTrainee
-from train.networks.deep_privacy import Critic, UNet, with_pose
+from mien.core.faces.landmarks import find_faces
+from mien.core.methods.deep_privacy import DeepPrivacy
+from mien.train.devices import image_tensor
+from mien.train.learning.loop import train
+from mien.train.learning.thesis import ThesisTrainee
+from mien.train.networks.deep_privacy import Critic, UNet, with_pose
 
 CPU, ALL = torch.device("cpu"), np.ones(68)
 
@@ -53,10 +52,10 @@ def test_a_narrow_one_learns_and_exports(batches, face):
     list(train(trainee, batches, None, 2400, 8))
     assert error() < 0.6 * before
 
-    [found], anonymizer = find_faces(face), DeepPrivacy(trainee.export(), ALL)
+    [found], anonymizer = find_faces(face), DeepPrivacy(trainee.export(192), ALL)
     other = face.copy()
     other[140:200, 115:175] = 0
     first, second = (
-        anonymizer.replace(x, found, np.random.default_rng(0), Cover.FACE).pixels for x in (face, other)
+        anonymizer.replace(x, found, np.random.default_rng(0), True).pixels for x in (face, other)
     )
     assert np.array_equal(first, second) and first.std() > 5

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.faces import recognizer
-from core.faces.detect import detect
-from core.faces.landmarks import find_faces
-from core.synthesis.canvas import GROUND
-from core.video import sightings
-from core.video.placing import smoothed
+from mien.core.faces import recognizer
+from mien.core.faces.detect import detect
+from mien.core.faces.landmarks import find_faces
+from mien.core.pipeline.tracking import sightings
+from mien.core.pipeline.tracking.placing import smoothed
+from mien.core.synthesis.canvas import GROUND
 from tests.footage import head, read_clip, scene, write_clip
 
 
@@ -48,13 +48,17 @@ def test_a_person_keeps_one_stand_in_and_their_expression_through_cuts(through):
 @pytest.mark.parametrize("missed", [range(8), range(8, 22), range(20, 30)])
 def test_frames_in_which_the_detector_fails_are_filled(through, monkeypatch, missed):
     frames = [scene((head(), 40 + 2 * i)) for i in range(30)]
-    look_at = sightings.look_at
+    detect_in_frame = sightings.detect_in_frame
 
     def blind(frame, anonymizer):
-        look = look_at(frame, anonymizer)
-        return type(look)(look.index, look.seconds, look.thumbnail, [], []) if frame.index in missed else look
+        detected = detect_in_frame(frame, anonymizer)
+        return (
+            type(detected)(detected.index, detected.seconds, detected.thumbnail, [], [])
+            if frame.index in missed
+            else detected
+        )
 
-    monkeypatch.setattr("core.video.casting.look_at", blind)
+    monkeypatch.setattr("mien.core.pipeline.tracking.people.detect_in_frame", blind)
     [after], report = through(frames)
     for index in missed:
         left, top, right, bottom = detect(frames[index])[0].box_xyxy.astype(int)

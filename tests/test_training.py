@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 import torch
 
-from core.errors import MienError
-from core.faces import recognizer
-from core.faces.landmarks import find_faces
-from core.models import ASSETS, DEFAULT_MODEL
-from core.runtime import session
-from core.synthesis.face_model import FaceModel
-from train.devices import image_tensor
-from train.learning.batches import Batches
-from train.learning.compact import CompactTrainee
-from train.learning.corpus import align, find_training_faces
-from train.learning.loop import train
-from train.learning.muon import Muon
-from train.networks.export import as_onnx
+from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS, DEFAULT_MODEL
+from mien.core.base.runtime import session
+from mien.core.faces import recognizer
+from mien.core.faces.landmarks import find_faces
+from mien.core.synthesis.face_model import FaceModel
+from mien.train.devices import image_tensor
+from mien.train.learning.batches import Batches
+from mien.train.learning.compact import CompactTrainee
+from mien.train.learning.corpus import align, find_training_faces
+from mien.train.learning.loop import train
+from mien.train.learning.muon import Muon
+from mien.train.networks.export import as_onnx
 
 CPU = torch.device("cpu")
 
@@ -34,9 +34,11 @@ def test_a_resumed_run_ends_like_an_unbroken_one(batches, tmp_path):
 
 
 def test_a_swaps_target_is_someone_else_in_the_same_surround(monkeypatch):
-    monkeypatch.setattr("train.learning.batches.SWAP_SHARE", 1)
+    monkeypatch.setattr("mien.train.learning.batches.SWAP_SHARE", 1)
     model = FaceModel.load(DEFAULT_MODEL / "faces.npz")
-    corpus = align(find_training_faces([ASSETS / "demo/invented-01/happy/1.jpg"]), model.template)
+    corpus = align(
+        find_training_faces([ASSETS / "demo/invented-01/happy/1.jpg"]), model.template, model.crop_size
+    )
     batch = Batches(corpus, model, swaps=True).of(np.zeros(1, int), np.random.default_rng(0))
     outside = batch.masks[0, ..., 0] == 0
     assert np.array_equal(batch.targets[0][outside], corpus.crops[0][outside])
@@ -70,7 +72,7 @@ def test_a_diverged_run_says_so(batches, tmp_path):
 def test_the_exported_generator_draws_what_torch_does(batches):
     generator, batch = trainee(8).average, batches.draw(1, np.random.default_rng(0))
     generator.head.weight.mul_(10)
-    exported = as_onnx(generator)
+    exported = as_onnx(generator, 192)
     expected = generator(image_tensor(batch.canvases, CPU), torch.from_numpy(batch.styles))[0].permute(
         1, 2, 0
     )

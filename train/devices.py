@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from core.arrays import Array
+from mien.core.base.arrays import Array
 
 
 def best_device() -> torch.device:

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from safetensors import safe_open
 
-from core.arrays import Array
-from core.models import VGG16, ModelError
-from train.devices import best_device, image_tensor
+from mien.core.base.arrays import Array
+from mien.core.base.models import VGG16, ModelError
+from mien.train.devices import best_device, image_tensor
 
 LPIPS_SIZE = 128
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from core.analysis.fisher import best_first, composite_scores, fisher_scores
-from core.arrays import Array
-from core.errors import MienError
+from mien.core.analysis.fisher import best_first, composite_scores, fisher_scores
+from mien.core.base.arrays import Array
+from mien.core.base.errors import MienError
 
 FOLDS = 5
 RANDOM_ORDERS = 10

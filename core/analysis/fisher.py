@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import MienError
+from mien.core.base.arrays import Array
+from mien.core.base.errors import MienError
 
 _NO_VARIANCE = 1e-14
 

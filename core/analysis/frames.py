@@ -1,30 +1,21 @@
 """Landmark positions as numbers from about 0 to 1, in each coordinate frame."""
 
-from functools import cache
-
 import numpy as np
 
-from core.arrays import Array, Points
-from core.choices import Frame
-from core.faces import geometry
-from core.models import DEFAULT_MODEL
-from core.synthesis.mesh import CROP
+from mien.core.base.arrays import Array
+from mien.core.base.choices import ReferenceFrame
+from mien.core.faces import geometry
+from mien.core.synthesis.face_model import average_face
 
 ANCHORS = [36, 39, 42, 45, 33]  # eye corners and the base of the nose
 
 
-@cache
-def average_face() -> Points:
-    with np.load(DEFAULT_MODEL / "faces.npz") as arrays:
-        return np.asarray(arrays["template"] / CROP)
-
-
-def coordinates(measurements: Array, frame: Frame) -> Array:
+def coordinates(measurements: Array, frame: ReferenceFrame) -> Array:
     """(photos, 68, 2)"""
     landmarks = measurements["landmarks"].astype(float)
-    if frame is Frame.IMAGE:
+    if frame is ReferenceFrame.IMAGE:
         return np.asarray(landmarks / measurements["size_wh"][:, None])
-    if frame is Frame.BOX:
+    if frame is ReferenceFrame.BOX:
         low, high = measurements["box_xyxy"][:, None, :2], measurements["box_xyxy"][:, None, 2:]
         return np.asarray((landmarks - low) / (high - low))
     anchors = average_face()[ANCHORS]

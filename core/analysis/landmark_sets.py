@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from core.analysis.ranking import THESIS_TOP, Ranking
-from core.arrays import Array
-from core.choices import Frame
-from core.errors import MienError
-from core.shelves import DATASETS, LANDMARK_SETS
+from mien.core.analysis.ranking import THESIS_TOP, Ranking
+from mien.core.base.arrays import Array
+from mien.core.base.choices import ReferenceFrame
+from mien.core.base.errors import MienError
+from mien.core.base.shelves import DATASETS, LANDMARK_SETS
 
 BUILT_IN = ("all", "pose", "yale-top12", "yale-above-mean", "london-top12", "london-above-mean")
 POSE = [0, 16, 30, 36, 45]  # ears, nose and eyes: what plain DeepPrivacy keeps of a face
@@ -56,7 +56,7 @@ def save_landmark_set(name: str, chosen: LandmarkSet) -> None:
 
 def find_landmark_set(reference: str) -> LandmarkSet:
     """A saved set, a built-in one, or indices such as `48-59,66`."""
-    from core.analysis.results import analysis_of
+    from mien.core.analysis.results import analysis_of
 
     name = reference.strip().casefold()
     if _LIST.fullmatch(name):
@@ -65,7 +65,7 @@ def find_landmark_set(reference: str) -> LandmarkSet:
         return LandmarkSet(POSE if name == "pose" else list(range(68)))
     if name in BUILT_IN:
         source = f"{name.split('-')[0].capitalize()} (recorded)"
-        ranking = analysis_of(source, Frame.ALIGNED).ranking
+        ranking = analysis_of(source, ReferenceFrame.ALIGNED).ranking
         return LandmarkSet.ranked(
             ranking.top(THESIS_TOP) if "top" in name else ranking.above_mean(), ranking, source
         )

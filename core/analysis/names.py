@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.faces.geometry import MIRRORED
+from mien.core.faces.geometry import MIRRORED
 
 # One side of the face; the other follows by mirroring.
 _NAMED = {

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.fisher import best_first, check_labels, composite_scores, fisher_scores
-from core.analysis.names import NAMES, REGIONS
-from core.arrays import Array
-from core.errors import MienError
+from mien.core.analysis.fisher import best_first, check_labels, composite_scores, fisher_scores
+from mien.core.analysis.names import NAMES, REGIONS
+from mien.core.base.arrays import Array
+from mien.core.base.errors import MienError
 
 RESAMPLES = 500
 THESIS_TOP = 12

@@ -8,15 +8,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from core import VERSION
-from core.analysis.curves import Curves, accuracy_curves
-from core.analysis.frames import coordinates
-from core.analysis.ranking import Ranking, Stability, rank, stability
-from core.choices import Frame
-from core.datasets.dataset import Dataset
-from core.datasets.store import dataset_names, load_dataset
-from core.files import write_atomically
-from core.models import ASSETS
+from mien import __version__
+from mien.core.analysis.curves import Curves, accuracy_curves
+from mien.core.analysis.frames import coordinates
+from mien.core.analysis.ranking import Ranking, Stability, rank, stability
+from mien.core.base.choices import ReferenceFrame
+from mien.core.base.files import write_atomically
+from mien.core.base.models import ASSETS
+from mien.core.datasets.dataset import Dataset
+from mien.core.datasets.store import dataset_names, load_dataset
 
 RECORDED = {"Yale (recorded)": "yale", "London (recorded)": "london"}
 
@@ -35,7 +35,7 @@ class Analysis(Protocol):
 class Computed:
     """Each part is computed when it is first asked for."""
 
-    def __init__(self, dataset: Dataset, frame: Frame) -> None:
+    def __init__(self, dataset: Dataset, frame: ReferenceFrame) -> None:
         self.description = dataset.summary()
         self._data = (coordinates(dataset.measurements, frame), dataset.people, dataset.emotions)
         self.ranking = rank(*self._data)
@@ -61,7 +61,7 @@ def analysis_names() -> list[str]:
     return [*RECORDED, *dataset_names()]
 
 
-def analysis_of(name: str, frame: Frame) -> Analysis:
+def analysis_of(name: str, frame: ReferenceFrame) -> Analysis:
     if name in RECORDED:
         return _recorded(RECORDED[name], frame)
     dataset = load_dataset(name)
@@ -73,8 +73,8 @@ def analysis_of(name: str, frame: Frame) -> Analysis:
 
 def record(dataset: Dataset, path: Path) -> None:
     """Write a set's aggregate scores in all frames. Nothing about any one person is among them."""
-    content: dict[str, Any] = {"format": 1, "mien": VERSION, "description": dataset.summary()}
-    for frame in Frame:
+    content: dict[str, Any] = {"format": 1, "mien": __version__, "description": dataset.summary()}
+    for frame in ReferenceFrame:
         analysis = Computed(dataset, frame)
         content[frame] = {
             part: {key: np.round(values, 5).tolist() for key, values in vars(getattr(analysis, part)).items()}
@@ -84,7 +84,7 @@ def record(dataset: Dataset, path: Path) -> None:
 
 
 @cache
-def _recorded(file: str, frame: Frame) -> Recorded:
+def _recorded(file: str, frame: ReferenceFrame) -> Recorded:
     content = json.loads((ASSETS / f"recorded/{file}-scores.json").read_bytes())
     ranking, spread, curves = (
         {key: np.array(v) for key, v in part.items()} for part in content[frame].values()

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from core.analysis.curves import ORDERS, Curves
-from core.analysis.frames import average_face
-from core.analysis.results import Analysis
+from mien.core.analysis.curves import ORDERS, Curves
+from mien.core.analysis.results import Analysis
+from mien.core.synthesis.face_model import average_face
 
 
 def score_table(analysis: Analysis, k: int | None = None) -> pd.DataFrame:

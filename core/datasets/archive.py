@@ -11,9 +11,9 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
-from core.datasets.listing import MAX_FILES
-from core.errors import MienError
-from core.workspace import workspace
+from mien.core.base.errors import MienError
+from mien.core.base.workspace import workspace
+from mien.core.datasets.listing import MAX_FILES
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_INFLATION = 200  # photos hardly pack at all

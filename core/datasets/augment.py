@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from core.arrays import Points, Rgb
-from core.faces import geometry
+from mien.core.base.arrays import Points, Rgb
+from mien.core.faces import geometry
 
 MAX_DEGREES = 15
 MAX_NOISE = 10  # deviation, in levels of 255

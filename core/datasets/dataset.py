@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Array, Rgb
-from core.datasets.entries import Entry
-from core.datasets.folder_layout import FolderLayout
-from core.datasets.listing import list_photos
-from core.datasets.manifest import MISSING
-from core.datasets.measure import MEASUREMENT, LandmarkCache, share_inside_box
-from core.errors import MienError
-from core.files import digest_of
-from core.media.read import read_rgb
-from core.pools import Progress, parallel_map, quietly
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.choices import FolderLayout
+from mien.core.base.errors import MienError
+from mien.core.base.files import digest_of
+from mien.core.base.pools import Progress, parallel_map, quietly
+from mien.core.datasets.entries import Entry
+from mien.core.datasets.listing import list_photos
+from mien.core.datasets.manifest import MISSING
+from mien.core.datasets.measure import MEASUREMENT, LandmarkCache, share_inside_box
+from mien.core.media.read import read_rgb
 
 THESIS_CONFIDENCE = 0.95
 DUPLICATE, CONFLICT = "duplicate of", "conflicting labels:"

@@ -5,9 +5,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 
-from core.datasets.entries import Entry, emotion_name, is_emotion
-from core.datasets.folder_layout import FolderLayout
-from core.errors import MienError
+from mien.core.base.choices import FolderLayout
+from mien.core.base.errors import MienError
+from mien.core.datasets.entries import Entry, emotion_name, is_emotion
 
 
 class UnknownLayout(MienError):

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from core.datasets.entries import Entry, emotion_name, is_emotion
+from mien.core.datasets.entries import Entry, emotion_name, is_emotion
 
 SIDE_VIEW = "not a front view"
 _CK_EMOTIONS = ("neutral", "anger", "contempt", "disgust", "fear", "happy", "sadness", "surprise")

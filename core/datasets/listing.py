@@ -4,14 +4,14 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from core.datasets import layouts, manifest
-from core.datasets.entries import Entry
-from core.datasets.folder_layout import FolderLayout
-from core.datasets.folders import UnknownLayout as UnknownLayout
-from core.datasets.folders import read_folders
-from core.errors import MienError
-from core.files import files_under
-from core.media.formats import format_named_by
+from mien.core.base.choices import FolderLayout
+from mien.core.base.errors import MienError
+from mien.core.base.files import files_under
+from mien.core.datasets import layouts, manifest
+from mien.core.datasets.entries import Entry
+from mien.core.datasets.folders import UnknownLayout as UnknownLayout
+from mien.core.datasets.folders import read_folders
+from mien.core.media.formats import format_named_by
 
 MAX_FILES = 2_000_000
 _NO_PHOTOS = (*manifest.SUFFIXES, ".txt", ".md", ".json", ".npy", ".db", ".ini", ".pdf", ".tem")

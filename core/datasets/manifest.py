@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from core.datasets.entries import Entry, emotion_name
-from core.errors import MienError
+from mien.core.base.errors import MienError
+from mien.core.datasets.entries import Entry, emotion_name
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_BYTES = 50 * 2**20

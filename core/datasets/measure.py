@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array
-from core.errors import MienError
-from core.faces.dlib_landmarks import find_dlib_faces
-from core.faces.quality import why_unreadable
-from core.files import write_atomically
-from core.media.images import Photo
-from core.media.read import read_media
-from core.workspace import workspace
+from mien.core.base.arrays import Array
+from mien.core.base.errors import MienError
+from mien.core.base.files import write_atomically
+from mien.core.base.workspace import workspace
+from mien.core.faces.dlib_landmarks import find_dlib_faces
+from mien.core.faces.quality import why_unreadable
+from mien.core.media.images import Photo
+from mien.core.media.read import read_media
 
 MEASUREMENT = np.dtype(
     [

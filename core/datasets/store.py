@@ -1,4 +1,4 @@
-"""Data sets in the workspace: importing, opening, and deleting with all that came from them."""
+"""Data sets in the workspace: importing and opening them."""
 
 import io
 import shutil
@@ -10,17 +10,16 @@ from typing import BinaryIO
 import numpy as np
 from filelock import FileLock
 
-from core.anonymize.records import Records
-from core.datasets import archive
-from core.datasets.dataset import CONFLICT, DUPLICATE, SAME_PICTURE, Dataset, Options, read_dataset
-from core.datasets.entries import Entry
-from core.datasets.measure import LandmarkCache
-from core.errors import MienError
-from core.files import replacing, write_atomically
-from core.models import ASSETS
-from core.pools import Progress, quietly
-from core.shelves import DATASETS, DEMO, DERIVED, Shelf, is_demo, names_a_dataset
-from core.workspace import workspace
+from mien.core.base.errors import MienError
+from mien.core.base.files import replacing, write_atomically
+from mien.core.base.models import ASSETS
+from mien.core.base.pools import Progress, quietly
+from mien.core.base.shelves import DATASETS, DEMO, is_demo, names_a_dataset
+from mien.core.base.workspace import workspace
+from mien.core.datasets import archive
+from mien.core.datasets.dataset import Dataset, Options, read_dataset
+from mien.core.datasets.entries import Entry
+from mien.core.datasets.measure import LandmarkCache
 
 
 def dataset_names() -> list[str]:
@@ -37,13 +36,13 @@ def import_dataset(
     DATASETS.check_free(name)
     with archive.opened(source) as folder:
         dataset = read_dataset(folder, name, options, progress, caching=False)
-        with _lock():
+        with datasets_lock():
             DATASETS.clear_unfinished()
             with DATASETS.making(name) as place:
                 for entry in dataset.photos:
                     with replacing(place / "photos" / entry.digest) as scratch:
                         shutil.copyfile(dataset.path(entry), scratch)
-                _save(dataset)
+                save_dataset(dataset)
             LandmarkCache().keep(dataset.measurements)
     return load_dataset(name)
 
@@ -92,77 +91,7 @@ def default_name(source: Path) -> str:
     return (source if source.is_dir() else source.parent).resolve().name
 
 
-def derived_from(name: str) -> list[tuple[Shelf, str]]:
-    return [
-        (shelf, item)
-        for shelf in DERIVED
-        for item in shelf.names()
-        if name.casefold() in map(str.casefold, shelf.read(item).get("datasets", []))
-    ]
-
-
-def delete_dataset(name: str) -> None:
-    with _lock():
-        _forget(name, entries_of(name, None))
-        DATASETS.delete(name)
-
-
-def withdraw_person(name: str, person: str) -> None:
-    """Delete one person's photos and landmarks, and every result that they had a part in."""
-    with _lock():
-        theirs, dataset = entries_of(name, person), load_dataset(name)
-        if set(dataset.people) == {person}:
-            raise MienError(f"{person!r} is the last person in {name!r}. Delete the data set.")
-        # A dropped file without a person, such as an ID photo, may be theirs.
-        gone = theirs + [entry for entry in dataset.entries if entry.dropped and not entry.person]
-        _forget(name, gone)
-        rest = replace(
-            dataset,
-            entries=_without(dataset.entries, gone),
-            measurements=dataset.measurements[dataset.people != person],
-        )
-        # The list of photos goes last, so a withdrawal that is cut short shows and can be repeated.
-        for digest in {entry.digest for entry in theirs} - {"", *(entry.digest for entry in rest.photos)}:
-            (dataset.root / digest).unlink(missing_ok=True)
-        _save(rest)
-
-
-def entries_of(name: str, person: str | None) -> list[Entry]:
-    """Read without the landmarks, so that a damaged set can be deleted."""
-    entries = [Entry(**e) for e in DATASETS.read(name)["entries"] if person in (None, e["person"])]
-    if not entries:
-        raise MienError(f"The data set {name!r} has no person {person!r}.")
-    return entries
-
-
-def _without(entries: list[Entry], gone: list[Entry]) -> list[Entry]:
-    """Copies of what goes, filed under others, keep neither its name nor their digest."""
-    files, digests = {entry.file for entry in gone}, {entry.digest for entry in gone}
-    reasons = {
-        f"{start} {file}": f"{start} a withdrawn photo"
-        for start in (DUPLICATE, f"{CONFLICT} {SAME_PICTURE}")
-        for file in files
-    }
-    return [
-        replace(e, dropped=reasons.get(e.dropped, e.dropped), digest="")
-        if e.dropped and (e.dropped in reasons or e.digest in digests)
-        else e
-        for e in entries
-        if e.file not in files
-    ]
-
-
-def _forget(name: str, entries: list[Entry]) -> None:
-    for shelf, item in derived_from(name):
-        shelf.delete(item)
-    Records().forget(entry.digest for entry in entries)
-    # Nothing says whose faces these hold, so all of them go.
-    LandmarkCache().clear()
-    DATASETS.clear_unfinished()
-    archive.clear_abandoned()
-
-
-def _save(dataset: Dataset) -> None:
+def save_dataset(dataset: Dataset) -> None:
     np.save(content := io.BytesIO(), dataset.measurements)
     write_atomically(DATASETS.folder(dataset.name) / "landmarks.npy", content.getvalue())
     entries = [vars(entry) for entry in dataset.entries]
@@ -195,7 +124,7 @@ def _demo() -> Dataset:
     return replace(read_dataset(ASSETS / "demo", DEMO, Options()), synthetic=True)
 
 
-def _lock() -> FileLock:
+def datasets_lock() -> FileLock:
     return FileLock(workspace("locks") / "datasets")
 
 

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from core.arrays import Array, Rgb
-from core.faces import geometry
-from core.media.previews import resized
-from core.models import ASSETS
-from core.runtime import once, session
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.models import ASSETS
+from mien.core.base.runtime import once, session
+from mien.core.faces import geometry
+from mien.core.media.previews import resized
 
 MIN_PROPOSAL = 0.12
 FOLDER = ASSETS / "detector"

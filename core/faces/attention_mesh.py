@@ -9,8 +9,8 @@ import numpy as np
 import tflite
 from flatbuffers import flexbuffers
 
-from core.arrays import Array
-from core.faces.onnx_graph import Graph
+from mien.core.base.arrays import Array
+from mien.core.base.onnx_graph import Graph
 
 SIDE, FEATURE_SIDE, REGION_SIDE = 192, 48, 16
 _MESH, _PRESENCE = 186, 710  # tensors of the one file that the checksum admits

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from core.arrays import Array, Points, Rgb
-from core.faces import geometry
-from core.faces.litert import Network
-from core.media.previews import resized
-from core.models import BODY_DETECTOR, BODY_LANDMARKER
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.litert import Network
+from mien.core.base.models import BODY_DETECTOR, BODY_LANDMARKER
+from mien.core.faces import geometry
+from mien.core.media.previews import resized
 
 MIN_SCORE, MIN_PRESENCE = 0.65, 0.9
 _SCAN_SIDE, _CHIP_SIDE = 224, 256

@@ -7,12 +7,14 @@ import cv2
 import dlib
 import numpy as np
 
-from core.arrays import Points, Rgb
-from core.faces import geometry
-from core.faces.detect import Detection, detect, straightened
-from core.faces.landmarks import Face, share_in_view
-from core.models import LANDMARKER
-from core.runtime import once
+from mien.core.base.arrays import Points, Rgb
+from mien.core.base.models import LANDMARKER
+from mien.core.base.runtime import once
+from mien.core.faces import geometry
+from mien.core.faces.detect import detect
+from mien.core.faces.detection import Detection
+from mien.core.faces.landmarks import Face, share_in_view
+from mien.core.faces.upright import straightened
 
 CHIP = 256
 BOX = 128

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from core.arrays import Array
+from mien.core.base.arrays import Array
 
 INPUT_SIZE = 150
 MEAN_RGB = np.array([122.782, 117.001, 104.298], np.float32)
@@ -34,7 +34,7 @@ def read_weights(content: bytes) -> tuple[list[tuple[Array, Array]], Array]:
 
 def as_onnx(content: bytes) -> bytes:
     """A graph from a chip of 150 px to 128 numbers."""
-    from core.faces.onnx_graph import Graph
+    from mien.core.base.onnx_graph import Graph
 
     convolutions, projection = read_weights(content)
     graph = Graph()

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from core.arrays import Affine, Array, Points
+from mien.core.base.arrays import Affine, Array, Points
 
 # For each of dlib's 68 landmarks, its counterpart on the other side of the face.
 MIRRORED = np.r_[

@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 from onnxruntime import InferenceSession
 
-from core.arrays import Array, Points, Rgb
-from core.faces import geometry
-from core.faces.converted import converted
-from core.faces.detect import Detection, detect, straightened
-from core.models import MESH
-from core.pools import map_each
-from core.runtime import once, session
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.converted import converted
+from mien.core.base.models import MESH
+from mien.core.base.pools import map_each
+from mien.core.base.runtime import once, session
+from mien.core.faces import geometry
+from mien.core.faces.detect import detect
+from mien.core.faces.detection import Detection
+from mien.core.faces.upright import straightened
 
 CHIP, FACE_IN_CHIP = 192, 128
 SURE_CONFIDENCE = 0.7
@@ -119,6 +121,6 @@ def _network() -> InferenceSession:
 
 
 def _mesh_as_onnx(content: bytes) -> bytes:
-    from core.faces.attention_mesh import mesh_as_onnx  # its imports are slow, and needed once
+    from mien.core.faces.attention_mesh import mesh_as_onnx  # its imports are slow, and needed once
 
     return mesh_as_onnx(content)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.faces.landmarks import Face
+from mien.core.faces.landmarks import Face
 
 MIN_SIZE = 24
 MIN_SCORE = 0.7

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from core.arrays import Affine, Array, Points, Rgb
-from core.faces import dlib_resnet, geometry
-from core.faces.converted import converted
-from core.faces.detect import detect
-from core.models import ASSETS, RECOGNIZER
-from core.runtime import on_gpu, once, session
+from mien.core.base.arrays import Affine, Array, Points, Rgb
+from mien.core.base.converted import converted
+from mien.core.base.models import ASSETS, RECOGNIZER
+from mien.core.base.runtime import on_gpu, once, session
+from mien.core.faces import dlib_resnet, geometry
+from mien.core.faces.detect import detect
 
 # Where eyes, nose tip and mouth corners lie, on average, in dlib's own 150 px chips.
 CHIP_KEYPOINTS = np.array([[47.0, 46.8], [101.0, 46.8], [74.0, 74.2], [48.6, 101.2], [99.4, 101.2]])
@@ -40,8 +40,8 @@ def _input(image: Rgb, keypoints: Points) -> dict[str, Array]:
 
 
 def _in_integers(content: bytes) -> bytes:
-    from core.media.read import read_rgb
-    from core.quantize import quantized
+    from mien.core.base.quantize import quantized
+    from mien.core.media.read import read_rgb
 
     sample = read_rgb(ASSETS / "sample.jpg")
     harsh = cv2.addWeighted(sample, 2.2, cv2.blur(sample, (5, 5)), -0.5, -80)

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from core.arrays import Array, Rgb
-from core.faces.converted import converted
-from core.models import DETECTOR
-from core.pools import CORES
-from core.runtime import once, session
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.converted import converted
+from mien.core.base.models import DETECTOR
+from mien.core.base.pools import CORES
+from mien.core.base.runtime import once, session
 
 STRIDES = (8, 16, 32)
 # The first layers run on strips that fit the processor's cache. With this overlap the result is the same.
@@ -83,7 +83,7 @@ def _for_any_image(content: bytes) -> bytes:
     """The published graph is fixed at 640 px, though none of its layers depends on that."""
     import onnx
 
-    from core.faces.onnx_graph import Graph
+    from mien.core.base.onnx_graph import Graph
 
     published, graph = onnx.load_from_string(content), Graph(opset=11)
     bgr = graph.node("Gather", graph.planes, np.array([2, 1, 0]), axis=1)

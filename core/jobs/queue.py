@@ -1,20 +1,18 @@
-"""The queue of jobs, on Huey and SQLite, and the one worker process that serves a workspace."""
+"""The one worker process of a workspace. Its queue is the jobs whose status says that they wait."""
 
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from filelock import FileLock, Timeout
-from huey import SqliteHuey
 
-from core.errors import MienError
-from core.jobs.status import SHELVES, Job, State, Status, all_jobs
-from core.models import ASSETS
-from core.workspace import workspace
+from mien.core.base.errors import MienError
+from mien.core.base.workspace import workspace
+from mien.core.jobs.status import Job, State, Status, all_jobs
 
 _RESTART_SECONDS = 5
 # Training frees and claims the same large tensors in every step. Handing them back to the system costs a quarter of its time.
@@ -24,17 +22,6 @@ _KEEP_FREED_MEMORY = {
     "MIMALLOC_PURGE_DELAY": "1000",
 }
 _started: dict[object, float] = {}
-
-
-def open_queue(execute: Callable[[Job], None] | None = None) -> tuple[SqliteHuey, Any]:
-    """The queue, and the task that puts a job on it. Only the worker gives `execute`."""
-    huey = SqliteHuey("mien", filename=str(workspace("queue") / "jobs.db"), results=False)
-
-    def run_job(part: str, name: str) -> None:
-        assert execute
-        execute(Job(SHELVES[part], name))
-
-    return huey, huey.task()(run_job)
 
 
 def worker_lock() -> FileLock:
@@ -48,7 +35,6 @@ def enqueue(job: Job) -> None:
     job.cancel_flag.unlink(missing_ok=True)
     if not status.active:
         job.report(replace(status, state=State.QUEUED, message="", deaths=0))
-        open_queue()[1](job.shelf.part, job.name)
     _started.clear()
     ensure_worker()
 
@@ -75,8 +61,8 @@ def ensure_worker() -> None:
     }
     with (folder / "worker.log").open("wb") as log:
         subprocess.Popen(
-            [sys.executable, "-m", "train.jobs.worker"],
-            cwd=ASSETS.parent,
+            [sys.executable, "-m", "mien.train.jobs.worker"],
+            cwd=folder,
             env=_KEEP_FREED_MEMORY | os.environ | paths,
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -92,6 +78,10 @@ def follow(job: Job) -> Iterator[Status]:
         ensure_worker()
         time.sleep(0.5)
     yield status
+
+
+def wait(job: Job) -> Status:
+    return deque(follow(job), maxlen=1)[0]
 
 
 def _worker_alive() -> bool:

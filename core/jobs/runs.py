@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from core.analysis.landmark_sets import find_landmark_set
-from core.arrays import Array
-from core.choices import Preset
-from core.datasets.dataset import Dataset
-from core.errors import MienError
-from core.jobs.status import Job, State
-from core.shelves import RUNS
+from mien.core.analysis.landmark_sets import find_landmark_set
+from mien.core.base.arrays import Array
+from mien.core.base.choices import Preset
+from mien.core.base.errors import MienError
+from mien.core.base.shelves import RUNS
+from mien.core.datasets.dataset import Dataset
+from mien.core.jobs.status import Job, State
 
 DEFAULT_START, SCRATCH = "default", "scratch"
 FINE_TUNING_IMAGES = 3000

@@ -6,9 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from core.errors import MienError
-from core.files import write_atomically
-from core.shelves import RUNS, STUDIES, Shelf
+from mien.core.base.errors import MienError
+from mien.core.base.files import write_atomically
+from mien.core.base.shelves import RUNS, STUDIES, Shelf
 
 SHELVES = {shelf.part: shelf for shelf in (RUNS, STUDIES)}
 

@@ -9,9 +9,9 @@ import numpy as np
 from av.video.reformatter import ColorRange
 from PIL import Image
 
-from core.arrays import Rgb
-from core.errors import MienError
-from core.media.clips import Clip, Frame, reformatter
+from mien.core.base.arrays import Rgb
+from mien.core.base.errors import MienError
+from mien.core.media.clips import Clip, Frame, reformatter
 
 # Without B-frames a file needs no edit list, which players and editors round.
 _H264 = "libx264", {"crf": "19", "preset": "veryfast", "bf": "0", "rc-lookahead": "0"}

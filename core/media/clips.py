@@ -15,9 +15,9 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from core.arrays import Rgb
-from core.errors import MienError, NotMedia
-from core.media.formats import CLIP_FORMATS, format_named_by
+from mien.core.base.arrays import Rgb
+from mien.core.base.errors import MienError, NotMedia
+from mien.core.media.formats import CLIP_FORMATS, format_named_by
 
 MAX_PIXELS = 8192 * 4320
 # Playlists are formats too, and would fetch whatever they name.

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from core.errors import MienError
-from core.media.formats import SUFFIXES
-from core.media.images import Photo
-from core.media.page import Page
+from mien.core.base.errors import MienError
+from mien.core.media.formats import SUFFIXES
+from mien.core.media.images import Photo
+from mien.core.media.page import Page
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 93},

@@ -12,11 +12,11 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from core.arrays import Array
-from core.errors import MienError, NotMedia
-from core.media.formats import PHOTO_FORMATS
-from core.media.page import Page
-from core.media.profiles import colour_only
+from mien.core.base.arrays import Array
+from mien.core.base.errors import MienError, NotMedia
+from mien.core.media.formats import PHOTO_FORMATS
+from mien.core.media.page import Page
+from mien.core.media.profiles import colour_only
 
 MAX_PIXELS = 150_000_000  # of one page
 MAX_TOTAL_PIXELS = 600_000_000

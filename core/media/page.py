@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from core.arrays import Array, Rgb
+from mien.core.base.arrays import Array, Rgb
 
 _PEAKS = (1, 255, 1023, 4095, 16383, 65535)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from core.media.clips import Clip
+from mien.core.media.clips import Clip
 
 
 def playable(path: Path) -> bytes:

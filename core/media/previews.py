@@ -2,7 +2,7 @@
 
 import cv2
 
-from core.arrays import Rgb
+from mien.core.base.arrays import Rgb
 
 
 def resized(image: Rgb, factor: float) -> Rgb:

@@ -5,18 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.arrays import Rgb
-from core.errors import NotMedia
-from core.media.images import Photo, read_photo
+from mien.core.base.arrays import Rgb
+from mien.core.base.errors import NotMedia
+from mien.core.media.images import Photo, read_photo
 
 if TYPE_CHECKING:
-    from core.media.clips import Clip
+    from mien.core.media.clips import Clip
 
 
 def read_media(source: Path | bytes) -> "Photo | Clip":
     with suppress(NotMedia), source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         return read_photo(file)
-    from core.media.clips import Clip  # PyAV takes a third as long to import as a photo to anonymize
+    from mien.core.media.clips import Clip  # PyAV takes a third as long to import as a photo to anonymize
 
     return Clip(source)
 

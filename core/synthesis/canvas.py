@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from core.arrays import Array, Points, Rgb
-from core.synthesis.mesh import CROP, Mesh, with_forehead
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.synthesis.mesh import Mesh, with_forehead
 
 CHANNELS = 7
 GROUND = 128  # behind a portrait
@@ -13,10 +13,10 @@ _LINES = (range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36))
 _OPENINGS = (range(36, 42), range(42, 48), range(60, 68))
 
 
-def outline_mask(*shapes: Points, margin: int = 0) -> Array:
+def outline_mask(size: int, *shapes: Points, margin: int = 0) -> Array:
     """255 over the shapes and their foreheads, and `margin` px beyond."""
-    points = _fixed(np.vstack([with_forehead(shape) for shape in shapes]))
-    hull, mask = cv2.convexHull(points), np.zeros((CROP, CROP), np.uint8)
+    points = _fixed(np.vstack([with_forehead(size, shape) for shape in shapes]))
+    hull, mask = cv2.convexHull(points), np.zeros((size, size), np.uint8)
     cv2.fillConvexPoly(mask, hull, 255, shift=4)
     if margin:
         cv2.polylines(mask, [hull], True, 255, 2 * margin, shift=4)
@@ -24,14 +24,14 @@ def outline_mask(*shapes: Points, margin: int = 0) -> Array:
 
 
 def compose(mesh: Mesh, texture: Rgb, shape: Points, pinned: Array, surround: Rgb, mask: Array) -> Array:
-    """The generator's input, (CROP, CROP, CHANNELS) uint8. No pixel under `mask` has a part in it.
+    """The generator's input, (size, size, CHANNELS) uint8. No pixel under `mask` has a part in it.
 
     `pinned` weighs, from 0 to 1, how closely each landmark of `shape` follows a measured one.
     """
-    face = outline_mask(shape)
+    face = outline_mask(mesh.size, shape)
     opacity = cv2.GaussianBlur(face, (0, 0), 1.5).astype(np.float32) / 255
     brow_line = shape[17:27, 1].min()
-    opacity *= np.clip((np.arange(CROP, dtype=np.float32)[:, None] - brow_line + 24) / 20, 0, 1)
+    opacity *= np.clip((np.arange(mesh.size, dtype=np.float32)[:, None] - brow_line + 24) / 20, 0, 1)
     opacity *= mask > 0
     draft = cv2.blendLinear(mesh.drape(texture, shape), _closed_over(surround, mask), opacity, 1 - opacity)
 
@@ -45,9 +45,9 @@ def compose(mesh: Mesh, texture: Rgb, shape: Points, pinned: Array, surround: Rg
     return cv2.merge([draft, mask, lines, areas, dots])
 
 
-def portrait_opacity(shape: Points) -> Array:
+def portrait_opacity(size: int, shape: Points) -> Array:
     """From 0 to 1: the soft-edged oval that a portrait shows."""
-    return cv2.GaussianBlur(outline_mask(shape), (0, 0), 1.2).astype(np.float32) / 255
+    return cv2.GaussianBlur(outline_mask(size, shape), (0, 0), 1.2).astype(np.float32) / 255
 
 
 def spread_inwards(values: Array, known: Array) -> Array:
@@ -66,10 +66,10 @@ def spread_inwards(values: Array, known: Array) -> Array:
 def _closed_over(surround: Rgb, mask: Array) -> Rgb:
     if mask.all():
         return np.full_like(surround, GROUND)
-    small = (CROP // 4, CROP // 4)
+    small = (len(mask) // 4,) * 2
     known = cv2.resize(mask, small, interpolation=cv2.INTER_AREA) == 0
     values = cv2.resize(surround, small, interpolation=cv2.INTER_AREA).astype(np.float32)
-    filling = cv2.resize(cv2.convertScaleAbs(spread_inwards(values, known)), (CROP, CROP))
+    filling = cv2.resize(cv2.convertScaleAbs(spread_inwards(values, known)), mask.shape)
     return cv2.copyTo(filling, mask, surround.copy())
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.arrays import Array, Points, Rgb
-from core.synthesis.mesh import TEXTURE, Mesh
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.synthesis.mesh import TEXTURE, Mesh
 
 EMOTIONS = ("angry", "disgust", "fear", "happy", "sad", "surprise", "neutral")
 X, Y = 0, 1

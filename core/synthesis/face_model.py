@@ -7,16 +7,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from core.arrays import Array, Points, Rgb
-from core.synthesis.cues import EMOTIONS, MEASURES, CueReader, Cues, from_log
-from core.synthesis.mesh import TEXTURE, Mesh
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.errors import MienError
+from mien.core.base.models import DEFAULT_MODEL
+from mien.core.base.runtime import once
+from mien.core.synthesis.cues import EMOTIONS, MEASURES, CueReader, Cues, from_log
+from mien.core.synthesis.mesh import TEXTURE, Mesh
 
-IDENTITY_SIZE, LOOKS_SIZE, MOUTH_CUES, LIGHT_SIZE, FOLDS_SIZE = 48, 24, 3, 7, 20
+IDENTITY_SIZE, MARKINGS_SIZE, MOUTH_CUES, LIGHT_SIZE, FOLDS_SIZE = 48, 24, 3, 7, 20
 CODE = (*MEASURES, *EMOTIONS, "gaze right", "gaze down", *(f"mouth {i}" for i in range(MOUTH_CUES)))
-STYLE_SIZE = 1 + IDENTITY_SIZE + len(CODE) + 7 + LIGHT_SIZE + LOOKS_SIZE
+STYLE_SIZE = 1 + IDENTITY_SIZE + len(CODE) + 7 + LIGHT_SIZE + MARKINGS_SIZE
 
 
-def style(identity: Array, code: Array, light: Array, looks: Array) -> Array:
+def style(identity: Array, code: Array, light: Array, markings: Array) -> Array:
     """All that is known of a face, as the texture model and the generator take it.
 
     The parts are in standard deviations. Hinges let parted lips and shut eyes look unlike a
@@ -25,7 +28,7 @@ def style(identity: Array, code: Array, light: Array, looks: Array) -> Array:
     yaw, gap = code[..., CODE.index("yaw")], code[..., CODE.index("lip gap")]
     right, left = (code[..., CODE.index(f"eye opening, {side}")] for side in ("right", "left"))
     hinges = np.stack([yaw**2 / 2, yaw, gap + 0.5, gap - 0.5, gap - 1.8, -right - 0.7, -left - 0.7], -1)
-    parts = [np.ones_like(yaw)[..., None], identity, code, hinges.clip(0), light, looks]
+    parts = [np.ones_like(yaw)[..., None], identity, code, hinges.clip(0), light, markings]
     return np.concatenate(parts, -1, dtype=np.float32)
 
 
@@ -39,12 +42,14 @@ def shape_inputs(identity: Array, code: Array) -> Array:
 class FaceModel:
     """A name that ends in `_map` is an affine map: its first row is the offset."""
 
+    crop_size: int  # side of the aligned crop; every shape is in its pixels
+    code_names: tuple[str, ...]
     template: Points
     identity_map: Array  # recogniser's embedding -> identity
     code_map: Array  # measures, edges, gaze and mouth -> expression code
     shape_code_map: Array  # shape -> expression code
     light_map: Array  # measured light -> light
-    looks_map: Array  # pattern, identity, code and light -> what the last three leave unexplained
+    markings_map: Array  # pattern, identity, code and light -> what the last three leave unexplained
     shape_map: Array  # shape_inputs -> shape
     shape_quirks: Array  # directions of shape that neither explains, one deviation long
     shape_covariance: Array
@@ -59,7 +64,7 @@ class FaceModel:
 
     @cached_property
     def mesh(self) -> Mesh:
-        return Mesh(self.template)
+        return Mesh(self.template, self.crop_size)
 
     @cached_property
     def reader(self) -> CueReader:
@@ -70,12 +75,14 @@ class FaceModel:
         return self.texture_levels.astype(np.float32)
 
     @cached_property
-    def upper_looks(self) -> Array:
-        """The half of the directions of looks that least changes what lies below the nose. Folds there read as expression."""
-        textures = self._texture_basis[-LOOKS_SIZE:, : TEXTURE**2] * self.texture_steps[-LOOKS_SIZE:, None]
+    def upper_markings(self) -> Array:
+        """The half of the directions of markings that least changes what lies below the nose. Folds there read as expression."""
+        textures = (
+            self._texture_basis[-MARKINGS_SIZE:, : TEXTURE**2] * self.texture_steps[-MARKINGS_SIZE:, None]
+        )
         below_nose = np.arange(TEXTURE)[:, None] >= int(self.mesh.reference[30, 1])
         lower = textures[:, (self.mesh.inside & below_nose).ravel()].astype(float)
-        directions = np.linalg.eigh(lower @ lower.T).eigenvectors.T[: LOOKS_SIZE // 2]
+        directions = np.linalg.eigh(lower @ lower.T).eigenvectors.T[: MARKINGS_SIZE // 2]
         return np.asarray(directions * np.sign(directions.sum(1, keepdims=True)))  # alike on every machine
 
     def identity(self, embedding: Array) -> Array:
@@ -98,9 +105,9 @@ class FaceModel:
     def light(self, cues: Cues) -> Array:
         return apply_map(self.light_map, cues.light).clip(-6, 6)
 
-    def looks(self, cues: Cues, identity: Array) -> Array:
+    def markings(self, cues: Cues, identity: Array) -> Array:
         return apply_map(
-            self.looks_map, np.r_[cues.pattern, identity, self.code(cues), self.light(cues)]
+            self.markings_map, np.r_[cues.pattern, identity, self.code(cues), self.light(cues)]
         ).clip(-4, 4)
 
     def folds(self, cues: Cues, code: Array, light: Array) -> Array:
@@ -134,8 +141,25 @@ class FaceModel:
 
     @staticmethod
     def load(path: Path) -> "FaceModel":
-        with np.load(path) as arrays:
-            return FaceModel(**arrays)
+        with np.load(path) as file:
+            arrays = dict(file)
+        if "crop_size" not in arrays:  # a run of workspace format 1, which stated neither
+            arrays |= {"crop_size": 192, "code_names": CODE, "markings_map": arrays.pop("looks_map")}
+        size, names = int(arrays.pop("crop_size")), tuple(map(str, arrays.pop("code_names")))
+        if names != CODE:
+            raise MienError(f"The model in {path.parent} has an expression code that this Mien can't read.")
+        return FaceModel(size, names, **arrays)
+
+
+@once
+def load_face_model() -> FaceModel:
+    """The default model's, without its generator."""
+    return FaceModel.load(DEFAULT_MODEL / "faces.npz")
+
+
+def average_face() -> Points:
+    """In a crop of side 1."""
+    return load_face_model().template / load_face_model().crop_size
 
 
 def compact(texture: Array) -> Array:

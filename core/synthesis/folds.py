@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from core.arrays import Array, Points, Rgb
-from core.synthesis.cues import from_log, to_log
-from core.synthesis.face_model import CODE, FaceModel
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.synthesis.cues import from_log, to_log
+from mien.core.synthesis.face_model import CODE, FaceModel
 
 _GAIN = 1.3  # reading them blurs them
 _STRONGEST = 1.6  # root mean square, in deviations; more is a beard or a hand

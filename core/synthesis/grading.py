@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from core.arrays import Array, Rgb
+from mien.core.base.arrays import Array, Rgb
 
 HAZE_DEVIATION = 15.0  # levels
 _USUAL_BLACK = 0.15  # of the median level, in the training faces

@@ -3,29 +3,30 @@
 import cv2
 import numpy as np
 
-from core.arrays import Array, Points
+from mien.core.base.arrays import Array, Points
 
-CROP = 192  # side of the aligned crop; every shape in this package is in its pixels
 TEXTURE = 128  # side of the shape-free texture
 # The forehead has no landmarks. Its points stand above the line from one temple (-1) over the
 # bridge of the nose (0) to the other temple (1), so raised brows don't move them.
 _ACROSS = np.array([-0.97, -0.78, -0.42, 0, 0.42, 0.78, 0.97])
-_RISE = np.array([18, 35, 43, 44, 43, 35, 18])
+_RISE = np.array([18, 35, 43, 44, 43, 35, 18]) / 192  # of the crop's side
 
 
-def with_forehead(shape: Points) -> Points:
+def with_forehead(size: int, shape: Points) -> Points:
     temples = np.where(_ACROSS[:, None] < 0, shape[0], shape[16])
     x = shape[27, 0] + np.abs(_ACROSS) * (temples[:, 0] - shape[27, 0])
     eye_line = shape[[36, 39, 42, 45], 1].mean()
-    return np.vstack([shape, np.c_[x, eye_line - _RISE]])
+    return np.vstack([shape, np.c_[x, eye_line - _RISE * size]])
 
 
 class Mesh:
-    def __init__(self, template: Points) -> None:
+    def __init__(self, template: Points, size: int) -> None:
+        """Every shape is in the pixels of an aligned crop of `size`."""
+        self.size = size
         opened = template.copy()  # so that teeth and eyes get pixels of their own
         opened[[*range(5, 12), *range(55, 60), 65, 66, 67], 1] += 5
         opened[[37, 38, 43, 44], 1] -= 1
-        points = with_forehead(opened)
+        points = with_forehead(self.size, opened)
         low, high = points.min(0), points.max(0)
         self.reference = (points - (low + high) / 2) * (TEXTURE - 4) / (high - low).max()
         self.reference += (TEXTURE - 1) / 2
@@ -35,16 +36,16 @@ class Mesh:
 
     def flatten(self, crop: Array, shape: Points) -> Array:
         """The face of `crop`, stretched to the reference shape."""
-        return self._warp(crop, with_forehead(shape), self.reference, self._texture_cells)
+        return self._warp(crop, with_forehead(self.size, shape), self.reference, self._texture_cells)
 
     def drape(self, texture: Array, shape: Points) -> Array:
         """The inverse of `flatten`: a crop that shows the texture on `shape`."""
-        points = with_forehead(shape)
-        return self._warp(texture, self.reference, points, self._cells(points, CROP))
+        points = with_forehead(self.size, shape)
+        return self._warp(texture, self.reference, points, self._cells(points, self.size))
 
     def reshape(self, crop: Array, old: Points, new: Points) -> Array:
-        points = with_forehead(new)
-        return self._warp(crop, with_forehead(old), points, self._cells(points, CROP))
+        points = with_forehead(self.size, new)
+        return self._warp(crop, with_forehead(self.size, old), points, self._cells(points, self.size))
 
     def _cells(self, points: Points, size: int) -> Array:
         """For each pixel, the triangle that holds it. Larger ones hide those that fold under."""

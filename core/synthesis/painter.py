@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array, Points, Rgb
-from core.errors import MienError
-from core.models import DEFAULT_MODEL
-from core.runtime import on_gpu, session
-from core.synthesis import canvas
-from core.synthesis.face_model import FaceModel
-from core.synthesis.mesh import CROP
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.errors import MienError
+from mien.core.base.models import DEFAULT_MODEL
+from mien.core.base.runtime import on_gpu, session
+from mien.core.synthesis import canvas
+from mien.core.synthesis.face_model import FaceModel
 
 FILES = ("faces.npz", "generator.onnx")
 QUANTIZED = "generator.int8.onnx"  # optional, and used where there is no GPU
@@ -26,6 +25,8 @@ class Painter:
             faces, generator = (folder / FILES[0]).read_bytes(), generator or (folder / name).read_bytes()
             self.model = FaceModel.load(folder / FILES[0])
             self._generator = session(generator)
+        except MienError:
+            raise
         except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower class
             raise MienError(f"{folder} is not a model: it needs an intact {' and '.join(FILES)}.") from error
         self.fingerprint = hashlib.sha256(faces + generator).hexdigest()
@@ -42,9 +43,8 @@ class Painter:
         return np.ascontiguousarray(self._generator.run(None, {"canvas": shown, "style": style})[0])
 
     def portray(self, style: Array, shape: Points, pinned: Array | None) -> Rgb:
-        return self.paint(
-            style, shape, np.full((CROP, CROP), 255, np.uint8), np.zeros((CROP, CROP, 3), np.uint8), pinned
-        )
+        everywhere = np.full((self.model.crop_size,) * 2, 255, np.uint8)
+        return self.paint(style, shape, everywhere, np.zeros((*everywhere.shape, 3), np.uint8), pinned)
 
 
 def load_painter(folder: Path = DEFAULT_MODEL) -> Painter:

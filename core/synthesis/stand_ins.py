@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.arrays import Array, Points
-from core.synthesis.face_model import CODE, IDENTITY_SIZE, LOOKS_SIZE, FaceModel
+from mien.core.base.arrays import Array, Points
+from mien.core.synthesis.face_model import CODE, IDENTITY_SIZE, MARKINGS_SIZE, FaceModel
 
 CANDIDATES = 64
 PLANNED_DISTANCE = 0.72  # a drawn face ends about this far from the person, give or take 0.06
@@ -34,7 +34,7 @@ _EMOTIONAL = (
 class StandIn:
     identity: Array
     quirks: Points = field(default_factory=lambda: np.zeros((68, 2)))  # what its shape has of its own
-    looks: Array = field(default_factory=lambda: np.zeros(LOOKS_SIZE))  # and its skin
+    markings: Array = field(default_factory=lambda: np.zeros(MARKINGS_SIZE))  # and its skin
 
     def wearing(self, model: FaceModel, expression: Array) -> tuple[Array, Points]:
         """The code and the shape of this person with that expression."""
@@ -73,8 +73,8 @@ def draw_stand_in(
     else:
         identity = _stranger_to(suiting, model, rng, max(closely, -1))
     quirks = rng.normal(size=len(model.shape_quirks)).clip(-2, 2) @ model.shape_quirks
-    looks = rng.normal(size=len(model.upper_looks)).clip(-2, 2) @ model.upper_looks
-    return StandIn(identity, 0.7 * quirks.reshape(68, 2), 0.7 * looks)
+    markings = rng.normal(size=len(model.upper_markings)).clip(-2, 2) @ model.upper_markings
+    return StandIn(identity, 0.7 * quirks.reshape(68, 2), 0.7 * markings)
 
 
 def _stranger_to(person: Array, model: FaceModel, rng: np.random.Generator, closely: float) -> Array:

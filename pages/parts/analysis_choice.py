@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from core.analysis.results import Analysis, analysis_names, analysis_of
-from core.choices import Frame
-from pages.parts.common import choice
+from mien.core.analysis.results import Analysis, analysis_names, analysis_of
+from mien.core.base.choices import ReferenceFrame
+from mien.pages.parts.common import choice
 
 _FRAMES = {
-    Frame.ALIGNED: "Aligned on eyes and nose",
-    Frame.BOX: "Within the face's box",
-    Frame.IMAGE: "Within the whole photo",
+    ReferenceFrame.ALIGNED: "Aligned on eyes and nose",
+    ReferenceFrame.BOX: "Within the face's box",
+    ReferenceFrame.IMAGE: "Within the whole photo",
 }
 
 
-def chosen_analyses() -> tuple[dict[str, Analysis], Frame]:
+def chosen_analyses() -> tuple[dict[str, Analysis], ReferenceFrame]:
     """One set, or two to compare."""
     first, second, third = st.columns(3)
     with first:
@@ -28,7 +28,7 @@ def chosen_analyses() -> tuple[dict[str, Analysis], Frame]:
     with third:
         frame = choice(
             "Positions",
-            list(Frame),
+            list(ReferenceFrame),
             "frame",
             _FRAMES.__getitem__,
             "Within the whole photo, where a person sat counts as identity.",

@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from core.anonymize.review import Review
-from core.anonymize.upload import Upload
-from pages.parts.common import plain, with_progress
+from mien.core.workflows.uploads import Review, Upload
+from mien.pages.parts.common import plain, show_verdict, with_progress
 
 _TITLES = {
     "file": None,
     "seconds": "Seconds",
     "face": "Face",
     "similarity": "Like the face it replaces",
-    "matches": "Still matches",
+    "matches": "Keyframe matches",
     "expression": "Expression agrees, %",
     "output": None,
     "nearest": None,
@@ -24,10 +23,9 @@ def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
         "Audit this file", help="The first audit downloads the SFace recogniser."
     ):
         return
-    from core.audit import recognizers
-    from core.audit.media import audit_media
-    from core.audit.outputs import Output
-    from core.audit.verdict import Verdict
+    from mien.core.evaluation.audit import recognizers
+    from mien.core.evaluation.audit.media import audit_media
+    from mien.core.evaluation.audit.outputs import Output
 
     own = st.file_uploader("Your own recogniser (ONNX, optional)", type="onnx")
     audited, own_id, *_ = st.session_state.get("audit", (None, None))
@@ -40,14 +38,8 @@ def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
                 for index, (name, content) in enumerate(result.files.items())
             ]
             audit = audit_media({upload.name: upload.content}, outputs, recognizer, with_progress)
-        st.session_state.audit = result, own and own.file_id, recognizer, audit
-    *_, recognizer, audit = st.session_state.audit
-    show = {Verdict.PASSED: st.success, Verdict.FAILED: st.error, Verdict.NOT_VERIFIED: st.warning}
-    lines = [
-        audit.summary(),
-        *audit.match_lines(),
-        *(f"Not checked: {why}" for why in audit.unchecked.values()),
-    ]
-    show[audit.verdict]("\n\n".join(map(plain, lines)))
+        st.session_state.audit = result, own and own.file_id, audit
+    *_, audit = st.session_state.audit
+    show_verdict(audit.verdict, [audit.summary(), *audit.lines()])
     st.dataframe(audit.face_table(), hide_index=True, column_config=_TITLES, placeholder="can't be read")
-    st.caption(plain(recognizer.notice()))
+    st.caption(plain(audit.recognizer.notice()))

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.anonymize.outcomes import Box
-from core.models import ASSETS
+from mien.core.base.models import ASSETS
+from mien.core.pipeline.outcomes import Box
 
 
 def pick_boxes(jpeg: bytes, size_wh: tuple[int, int], key: str, on_box: Callable[[Box], None]) -> None:

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from core.anonymize.review import ClipReview
-from core.anonymize.upload import Upload
+from mien.core.workflows.uploads import ClipReview, Upload
 
 
 def show_clip(key: str, upload: Upload, clip: ClipReview, portraits: bool) -> None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
-from core.errors import MienError, in_one_line
-from core.models import ASSETS
-from pages.parts.download import download_button
+from mien.core.base.choices import Verdict
+from mien.core.base.errors import MienError, in_one_line
+from mien.core.base.models import ASSETS
+from mien.pages.parts.download import download_button
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -44,6 +45,11 @@ def errors_shown() -> Iterator[None]:
             f"This page failed: {plain(in_one_line(error))}. The terminal that runs Mien has the details."
         )
         st.stop()
+
+
+def show_verdict(verdict: Verdict, lines: Iterable[str]) -> None:
+    show = {Verdict.PASSED: st.success, Verdict.FAILED: st.error, Verdict.NOT_VERIFIED: st.warning}
+    show[verdict]("\n\n".join(map(plain, lines)))
 
 
 def with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
@@ -88,7 +94,7 @@ def choice(
 
 
 def download_table(label: str, table: "DataFrame", file_name: str) -> None:
-    from core.tables import as_csv
+    from mien.core.base.tables import as_csv
 
     download_button(label, lambda: as_csv(table), file_name)
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.shelves import Shelf
-from pages.parts.common import plain
+from mien.core.base.shelves import Shelf
+from mien.pages.parts.common import plain
 
 
 def delete_button(shelf: Shelf, name: str) -> None:

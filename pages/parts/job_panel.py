@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.jobs import queue
-from core.jobs.status import Job, State, Status
-from pages.parts.common import plain
-from pages.parts.deletion import delete_button
+from mien.core.jobs import queue
+from mien.core.jobs.status import Job, State, Status
+from mien.pages.parts.common import plain
+from mien.pages.parts.deletion import delete_button
 
 
 def show_job(job: Job, status: Status) -> None:

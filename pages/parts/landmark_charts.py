@@ -6,8 +6,8 @@ import altair as alt
 import pandas as pd
 import plotly.graph_objects as go
 
-from pages.parts.common import EMOTION, IDENTITY, MUTED
-from pages.parts.specs import Spec, as_spec, blank
+from mien.pages.parts.common import EMOTION, IDENTITY, MUTED
+from mien.pages.parts.specs import Spec, as_spec, blank
 
 _REGIONS = {"jaw": MUTED, "brows": "#E69F00", "nose": "#56B4E9", "eyes": "#009E73", "mouth": "#CC79A7"}
 _BY_REGION = alt.Color(

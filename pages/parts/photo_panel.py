@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.anonymize.image import Edits
-from core.anonymize.outcomes import Action
-from core.anonymize.review import PageReview, Review
-from core.anonymize.upload import Upload
-from pages.parts.box_picker import pick_boxes
+from mien.core.pipeline.outcomes import Action
+from mien.core.pipeline.photo import Edits
+from mien.core.workflows.uploads import PageReview, Review, Upload
+from mien.pages.parts.box_picker import pick_boxes
 
 state = st.session_state
 

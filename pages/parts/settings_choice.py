@@ -4,16 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.landmark_sets import find_landmark_set, landmark_set_names
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.methods import make_anonymizer
-from core.choices import Cover, Method
-from core.jobs.runs import Run, usable_runs
-from pages.parts.common import choice
+from mien.core.analysis.landmark_sets import landmark_set_names
+from mien.core.base.choices import CoverName, Method
+from mien.core.base.keys import Key
+from mien.core.jobs.runs import Run, usable_runs
+from mien.core.pipeline.settings import Settings
+from mien.core.workflows.anonymizing import make_settings
+from mien.pages.parts.common import choice
 
 COVERS = {
-    Cover.FACE: ("The face", "Hair, body and background stay, and can still tell who it is."),
-    Cover.PORTRAIT: (
+    CoverName.FACE: ("The face", "Hair, body and background stay, and can still tell who it is."),
+    CoverName.PORTRAIT: (
         "Everything: portraits",
         "Only the invented faces come out. Choose this to publish a data set.",
     ),
@@ -38,7 +39,7 @@ def chosen_settings() -> Settings:
     )
     # Not kept in the URL, so that no link can open the page on a method that protects no one.
     method = st.selectbox("Method", list(METHODS), format_func=METHODS.__getitem__)
-    model, weights, privacy = None, None, 0.0
+    model, landmarks, privacy = None, None, 0.0
     if method is Method.DEFAULT:
         meaning = (
             "At 0 the whole expression is kept. At 1, only the pose, the parting of the lips and the smile."
@@ -53,9 +54,7 @@ def chosen_settings() -> Settings:
         name = choice(
             "Landmark set", [*own, *landmark_set_names()], "landmarks", lambda n: n or "The run's own"
         )
-        weights = find_landmark_set(name).weights() if name else None
+        landmarks = name or None
     if method is not Method.DEFAULT:
         st.warning("This method is for comparison. People can still be recognised in its output.")
-    return Settings(
-        make_anonymizer(method, model, weights, privacy), cover, st.session_state.setdefault("key", Key())
-    )
+    return make_settings(cover, st.session_state.setdefault("key", Key()), method, model, landmarks, privacy)

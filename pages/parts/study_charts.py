@@ -7,9 +7,9 @@ import altair as alt
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.study.cells import OTHER_SYSTEMS, RUN
-from pages.parts.common import EMOTION, IDENTITY, MUTED
-from pages.parts.specs import Spec, as_spec, blank
+from mien.core.evaluation.study.cells import OTHER_SYSTEMS, RUN
+from mien.pages.parts.common import EMOTION, IDENTITY, MUTED
+from mien.pages.parts.specs import Spec, as_spec, blank
 
 _FAMILIES = {
     "Mien": ("#009E73", "star", 17),

@@ -3,18 +3,18 @@
 import pandas as pd
 import streamlit as st
 
-from core.datasets.store import dataset_names, labelled_datasets, load_dataset
-from core.jobs import queue
-from core.jobs.status import Job
-from core.shelves import STUDIES
-from core.study import tables
-from core.study.cells import ATTACKERS, Protocol
-from core.study.results import RECORDED, Study, create_study, load_study, study_names
-from core.tables import as_latex
-from pages.parts.common import choice, download_table, errors_shown, plain
-from pages.parts.deletion import show_deleted
-from pages.parts.download import download_button
-from pages.parts.job_panel import show_job
+from mien.core.base.shelves import STUDIES
+from mien.core.base.tables import as_latex
+from mien.core.datasets.store import dataset_names, labelled_datasets, load_dataset
+from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.cells import ATTACKERS, Protocol
+from mien.core.evaluation.study.results import RECORDED, Study, create_study, load_study, study_names
+from mien.core.jobs import queue
+from mien.core.jobs.status import Job
+from mien.pages.parts.common import choice, download_table, errors_shown, plain
+from mien.pages.parts.deletion import show_deleted
+from mien.pages.parts.download import download_button
+from mien.pages.parts.job_panel import show_job
 
 _PROTOCOLS = {Protocol.STRICT: "Strict: unseen people", Protocol.THESIS: "Thesis: near-copies in the test"}
 

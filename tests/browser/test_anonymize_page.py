@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from core.faces.detect import detect
+from mien.core.faces.detect import detect
 
 
 def as_upload(name, pixels):

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from core.datasets import store
-from core.datasets.dataset import Options
-from core.models import ASSETS
+from mien.core.base.models import ASSETS
+from mien.core.datasets import store
+from mien.core.datasets.dataset import Options
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from core.analysis.landmark_sets import LandmarkSet, save_landmark_set
-from core.datasets.store import load_dataset
-from core.jobs.queue import worker_lock
-from core.jobs.runs import create_run
-from core.jobs.status import Job, State
-from core.shelves import LANDMARK_SETS, RUNS, STUDIES
+from mien.core.analysis.landmark_sets import LandmarkSet, save_landmark_set
+from mien.core.base.shelves import LANDMARK_SETS, RUNS, STUDIES
+from mien.core.datasets.store import load_dataset
+from mien.core.jobs.queue import worker_lock
+from mien.core.jobs.runs import create_run
+from mien.core.jobs.status import Job, State
 from tests.browser.test_anonymize_page import as_upload, download, drag
 from tests.footage import head, scene, write_clip
 

@@ -13,21 +13,21 @@ import pytest
 import typer
 from playwright.sync_api import expect
 
-import cli
-from core.models import ASSETS, DETECTOR
+from mien import cli
+from mien.core.base.models import ASSETS, DETECTOR
 from tests.browser.test_anonymize_page import as_upload, download
 from tests.footage import head, scene, write_clip
 
 # One process for all, since imports are slow. The run has a worker process; the study has one small cell.
 RUN_COMMANDS = """
-import json, sys, launch
+import json, sys, mien.cli
 
 for arguments in json.loads(sys.argv[1]):
     if arguments[0] == "study":
-        from core.jobs import queue
-        from core.study import results
-        from train.jobs import worker
-        from train.study import judges, measure, panel, study
+        from mien.core.jobs import queue
+        from mien.core.evaluation.study import results
+        from mien.train.jobs import worker
+        from mien.train.study import judges, measure, panel, study
         measure.FACES, panel.Recipe = 1, lambda *_: judges.Recipe(2, 320)
         cells, queue.ensure_worker = study.cells_of, worker.main
         study.cells_of = lambda *given: [cell for cell in cells(*given) if cell.method == "default"][:1]
@@ -37,7 +37,7 @@ for arguments in json.loads(sys.argv[1]):
             pass  # the run's worker has ended
     sys.argv = ["mien", *arguments]
     try:
-        launch.main()
+        mien.cli.main()
     except SystemExit as stop:
         assert not stop.code or (arguments[0], stop.code) == ("audit", 3), arguments  # 3: without SFace
 """

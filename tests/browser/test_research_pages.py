@@ -2,8 +2,8 @@ import shutil
 
 from playwright.sync_api import expect
 
-from core.analysis.landmark_sets import find_landmark_set
-from core.models import ASSETS
+from mien.core.analysis.landmark_sets import find_landmark_set
+from mien.core.base.models import ASSETS
 from tests.browser.test_anonymize_page import download
 
 SLOW = 900_000

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
-from core.datasets.store import load_dataset
-from core.jobs.runs import create_run
-from core.jobs.status import State
+from mien.core.datasets.store import load_dataset
+from mien.core.jobs.runs import create_run
+from mien.core.jobs.status import State
 
 
 def test_the_recorded_study_opens_full_and_exports(visit):

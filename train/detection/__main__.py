@@ -1,4 +1,4 @@
-"""Train the detector: `python -m train.detection CROPS BUSTS GROUNDS -o DIR`.
+"""Train the detector: `python -m mien.train.detection CROPS BUSTS GROUNDS -o DIR`.
 
 CROPS and BUSTS are folders of portraits. GROUNDS holds other JPEGs. Running it again resumes it.
 """
@@ -15,17 +15,17 @@ import torch
 import typer
 from torch import Tensor, nn
 
-from core.arrays import Rgb
-from core.faces.any_way import toned
-from core.files import replacing, write_atomically
-from core.media.previews import resized
-from core.pools import parallel_map
-from core.quantize import quantized
-from core.runtime import session
-from train.detection import networks
-from train.detection.collages import Collages, ground_in, head_in
-from train.devices import best_device, image_tensor, mixed_precision
-from train.learning.muon import Muon
+from mien.core.base.arrays import Rgb
+from mien.core.base.files import replacing, write_atomically
+from mien.core.base.pools import parallel_map
+from mien.core.base.quantize import quantized
+from mien.core.base.runtime import session
+from mien.core.faces.any_way import toned
+from mien.core.media.previews import resized
+from mien.train.detection import networks
+from mien.train.detection.collages import Collages, ground_in, head_in
+from mien.train.devices import best_device, image_tensor, mixed_precision
+from mien.train.learning.muon import Muon
 
 T = TypeVar("T")
 _SAVE_EVERY = 200  # steps

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from core.arrays import Array, Rgb
-from core.faces import geometry, yunet
-from core.media.previews import resized
-from core.media.read import read_rgb
+from mien.core.base.arrays import Array, Rgb
+from mien.core.faces import geometry, yunet
+from mien.core.media.previews import resized
+from mien.core.media.read import read_rgb
 
 _FACE_SIZE, _GROUND_SIDE = 88, 640  # at which they are kept in memory
 _Rng = np.random.Generator

@@ -9,9 +9,9 @@ from torchvision.models import resnet18
 from torchvision.models.resnet import BasicBlock
 from torchvision.ops import Conv2dNormActivation
 
-from core.arrays import Array
-from core.models import RESNET18
-from train.detection.collages import Label
+from mien.core.base.arrays import Array
+from mien.core.base.models import RESNET18
+from mien.train.detection.collages import Label
 
 OUTPUTS = 6  # a logit; the centre's offset in strides and the log of the size in strides; sine and cosine
 

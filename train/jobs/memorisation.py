@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from core.anonymize.image import anonymize_image
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.base import Anonymizer
-from core.arrays import Array, Rgb
-from core.faces import recognizer
-from core.faces.landmarks import find_faces
-from core.pools import parallel_map
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.keys import Key
+from mien.core.base.pools import parallel_map
+from mien.core.faces import recognizer
+from mien.core.faces.landmarks import find_faces
+from mien.core.methods.base import Anonymizer
+from mien.core.pipeline.photo import anonymize_image
+from mien.core.pipeline.settings import Settings
 
 DRAWS = 60
 MATCH_DISTANCE = 0.5
@@ -41,7 +42,7 @@ def check(anonymizer: Anonymizer, strangers: list[Rgb], trained_on: Array) -> Me
     def redrawn(draw: int) -> float:
         image, faces = probes[draw % len(probes)]
         return nearest(
-            anonymize_image(image, faces, Settings(anonymizer, key=Key(bytes([draw])))).rgb,
+            anonymize_image(image, faces, Settings(anonymizer, key=Key(bytes([draw])))).picture,
             faces[0].landmarks,
         )
 

@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from core.anonymizers.base import Anonymizer
-from core.anonymizers.deep_privacy import DeepPrivacy
-from core.anonymizers.generative import Generative
-from core.choices import Preset
-from core.datasets.dataset import Dataset
-from core.datasets.store import load_dataset
-from core.files import replacing, write_atomically
-from core.jobs.runs import DEFAULT_START, SCRATCH, Run
-from core.jobs.status import Job, Status
-from core.media.previews import jpeg
-from core.models import DEFAULT_MODEL
-from core.shelves import RUNS
-from core.synthesis.face_model import FaceModel
-from core.synthesis.painter import Painter
-from train.jobs import memorisation
-from train.learning import loop
-from train.learning.batches import Batch, Batches
-from train.learning.corpus import Corpus, corpus_of
-from train.learning.presets import BATCH_SIZE, new_trainee
-from train.quality import image_quality, why_no_lpips
+from mien.core.base.choices import Preset
+from mien.core.base.files import replacing, write_atomically
+from mien.core.base.models import DEFAULT_MODEL
+from mien.core.base.shelves import RUNS
+from mien.core.datasets.dataset import Dataset
+from mien.core.datasets.store import load_dataset
+from mien.core.jobs.runs import DEFAULT_START, SCRATCH, Run
+from mien.core.jobs.status import Job, Status
+from mien.core.media.previews import jpeg
+from mien.core.methods.base import Anonymizer
+from mien.core.methods.deep_privacy import DeepPrivacy
+from mien.core.methods.generative import Generative
+from mien.core.synthesis.face_model import load_face_model
+from mien.core.synthesis.painter import Painter
+from mien.train.jobs import memorisation
+from mien.train.learning import loop
+from mien.train.learning.batches import Batch, Batches
+from mien.train.learning.corpus import Corpus, corpus_of
+from mien.train.learning.presets import BATCH_SIZE, new_trainee
+from mien.train.quality import image_quality, why_no_lpips
 
 HELD_OUT_SHARE, HELD_OUT_PHOTOS, SHOWN = 0.2, 30, 8
 EPOCH_IMAGES = (240, 12_000)  # an epoch is one pass over the faces and their mirror images, within these
@@ -37,12 +37,17 @@ MAX_FACES = 60_000  # 110 kB of memory each
 def train_run(job: Job, status: Status) -> Iterator[None]:
     """Keeps `status` current, and yields whenever it is safe to stop."""
     run, checkpoint = Run.load(job.name), job.folder / "checkpoint.safetensors"
-    dataset, model = load_dataset(run.dataset), FaceModel.load(DEFAULT_MODEL / "faces.npz")
+    dataset, model = load_dataset(run.dataset), load_face_model()
     status.message = "Preparing the faces."
     yield
     training, held_out = _split(dataset)
     corpus, unseen = (
-        corpus_of((dataset.image(i) for i in rows), dataset.measurements["landmarks"][rows], model.template)
+        corpus_of(
+            (dataset.image(i) for i in rows),
+            dataset.measurements["landmarks"][rows],
+            model.template,
+            model.crop_size,
+        )
         for rows in (training, held_out[:SHOWN])
     )
     shown = Batches(unseen, model, run.landmark_weights).of(np.arange(len(unseen)), np.random.default_rng(0))
@@ -74,7 +79,9 @@ def train_run(job: Job, status: Status) -> Iterator[None]:
 
     status.message = "Exporting, and checking for memorised faces."
     yield
-    outcome = _publish(job, run, trainee.export(), [dataset.image(i) for i in held_out], corpus)
+    outcome = _publish(
+        job, run, trainee.export(model.crop_size), [dataset.image(i) for i in held_out], corpus
+    )
     ending = "It converged. " * _converged(status.epochs, trainee.settled_from)
     verdict = (
         "The model is ready"

@@ -1,4 +1,4 @@
-"""The worker process. It serves the queue until that is empty: `python -m train.jobs.worker`."""
+"""The worker process. It serves the queue until that is empty: `python -m mien.train.jobs.worker`."""
 
 import errno
 import shutil
@@ -9,27 +9,23 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from core.errors import MienError
-from core.jobs.queue import open_queue, worker_lock
-from core.jobs.status import Job, State, Status, all_jobs
-from core.shelves import RUNS
+from mien.core.base.errors import MienError
+from mien.core.base.shelves import RUNS
+from mien.core.jobs.queue import worker_lock
+from mien.core.jobs.status import Job, State, Status, all_jobs
 
 MAX_DEATHS = 3
 REPORT_SECONDS = 0.5
 
 
 def main() -> None:
-    huey, enqueue = open_queue(execute)
     served = True
     # Looking again after the lock is free catches a job that came just as the queue ran dry.
     while served and any(job.status().active for job in all_jobs()):
         with worker_lock().acquire(timeout=1):
-            huey.flush()  # Huey forgets a task that was running when its worker died; the shelves don't
-            waiting = {job: job.status() for job in all_jobs() if job.status().active}
+            waiting = {job: status for job in all_jobs() if (status := job.status()).active}
             for job in waiting:
-                enqueue(job.shelf.part, job.name)
-            while task := huey.dequeue():
-                huey.execute(task)
+                execute(job)
             served = any(job.status() != status for job, status in waiting.items())
 
 
@@ -67,7 +63,7 @@ def in_plain_words(error: Exception) -> str:
 
 
 def _advance(job: Job, status: Status) -> State:
-    from train.devices import device_name
+    from mien.train.devices import device_name
 
     status.state, status.device, status.seconds_left = State.RUNNING, device_name(), None
     job.report(status)
@@ -95,8 +91,8 @@ def _advance(job: Job, status: Status) -> State:
 
 
 def _steps(job: Job, status: Status) -> Iterator[None]:
-    from train.jobs.run import train_run
-    from train.study.study import run_study_job
+    from mien.train.jobs.run import train_run
+    from mien.train.study.study import run_study_job
 
     return train_run(job, status) if job.shelf is RUNS else run_study_job(job, status)
 

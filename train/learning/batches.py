@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from core.anonymizers.generative import mask_for
-from core.arrays import Array
-from core.faces import geometry, recognizer
-from core.synthesis import canvas
-from core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel, style
-from core.synthesis.mesh import CROP
-from core.synthesis.stand_ins import StandIn, draw_stand_in, expression_of
-from train.learning.corpus import Corpus
-from train.learning.morph import morphed
+from mien.core.base.arrays import Array
+from mien.core.faces import geometry, recognizer
+from mien.core.synthesis import canvas
+from mien.core.synthesis.drawing import mask_for
+from mien.core.synthesis.face_model import CODE, IDENTITY_SIZE, FaceModel, style
+from mien.core.synthesis.stand_ins import StandIn, draw_stand_in, expression_of
+from mien.train.learning.corpus import Corpus
+from mien.train.learning.morph import morphed
 
 PORTRAIT_SHARE, SUBSET_SHARE, SWAP_SHARE = 0.12, 0.08, 0.45
 
@@ -22,10 +21,10 @@ PORTRAIT_SHARE, SUBSET_SHARE, SWAP_SHARE = 0.12, 0.08, 0.45
 class Batch:
     """Each field has a row for each face."""
 
-    canvases: Array  # (CROP, CROP, CHANNELS) uint8
+    canvases: Array  # (size, size, CHANNELS) uint8
     styles: Array
-    targets: Array  # (CROP, CROP, 3) uint8
-    masks: Array  # (CROP, CROP, 1) uint8: 255 where the generator draws
+    targets: Array  # (size, size, 3) uint8
+    masks: Array  # (size, size, 1) uint8: 255 where the generator draws
     shapes: Array  # (68, 2): the target's landmarks
     from_chips: Array  # (2, 3): from the recogniser's chip to the crop
 
@@ -43,7 +42,7 @@ class Batches:
         self._swap_share = SWAP_SHARE * swaps
         cues = [corpus.cues(model.reader, i) for i in range(2 * len(corpus))]
         self._identities = np.tile(model.identity(corpus.embeddings), (2, 1))
-        self._looks = np.array(list(map(model.looks, cues, self._identities)))
+        self._markings = np.array(list(map(model.markings, cues, self._identities)))
         self._codes = np.array([model.code(c) for c in cues])
         self._lights = np.array([model.light(c) for c in cues])
         # Rare expressions and sharp, well-lit photos come up more often.
@@ -64,16 +63,16 @@ class Batches:
     def _example(self, index: int, rng: np.random.Generator, portrait: bool) -> tuple[Array, ...]:
         model, (target, true_shape) = self._model, self._corpus.face(index)
         person, code, light = (
-            StandIn(self._identities[index], looks=self._looks[index]),
+            StandIn(self._identities[index], markings=self._markings[index]),
             self._codes[index],
             self._lights[index],
         )
         if rng.random() < self._swap_share:
-            own = model.texture(style(person.identity, code, light, person.looks))
+            own = model.texture(style(person.identity, code, light, person.markings))
             stand_in, pinned = draw_stand_in(model, rng, person.identity, rng.uniform(0, 1)), np.zeros(68)
             code, shape = stand_in.wearing(model, expression_of(model, code, person.identity))
             described, mask = (
-                style(stand_in.identity, code, light, stand_in.looks),
+                style(stand_in.identity, code, light, stand_in.markings),
                 mask_for(model, shape, code),
             )
             texture = model.texture(described)
@@ -84,15 +83,17 @@ class Batches:
                 shape = model.pinned(model.shape(person.identity, np.zeros(len(CODE))), shape, pinned)
                 code, person = (
                     model.code_of_shape(shape),
-                    replace(person, looks=person.looks * rng.integers(2)),
+                    replace(person, markings=person.markings * rng.integers(2)),
                 )
-            texture = model.texture(described := style(person.identity, code, light, person.looks))
+            texture = model.texture(described := style(person.identity, code, light, person.markings))
             stranger = model.shape(
                 rng.normal(size=IDENTITY_SIZE), code
             )  # so that the mask says little of the face
-            mask = canvas.outline_mask(shape, stranger, margin=int(rng.integers(4, canvas.MARGIN + 2)))
+            mask = canvas.outline_mask(
+                model.crop_size, shape, stranger, margin=int(rng.integers(4, canvas.MARGIN + 2))
+            )
         if portrait:
-            mask, opacity = np.full((CROP, CROP), 255, np.uint8), canvas.portrait_opacity(shape)
+            mask, opacity = np.full_like(mask, 255), canvas.portrait_opacity(model.crop_size, shape)
             target = cv2.blendLinear(target, np.full_like(target, canvas.GROUND), opacity, 1 - opacity)
         shown = canvas.compose(model.mesh, texture, shape, pinned, target, mask)
         return (

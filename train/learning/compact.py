@@ -9,16 +9,15 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.faces.dlib_resnet import INPUT_SIZE
-from core.synthesis.mesh import CROP
-from train.devices import image_tensor, mixed_precision
-from train.learning.batches import Batch
-from train.learning.loop import average_into
-from train.learning.muon import Muon
-from train.networks.critics import Discriminator, FaceFeatures, TextureFeatures
-from train.networks.export import as_onnx, weights_in
-from train.networks.generator import Generator
-from train.networks.teacher import Teacher
+from mien.core.faces.dlib_resnet import INPUT_SIZE
+from mien.train.devices import image_tensor, mixed_precision
+from mien.train.learning.batches import Batch
+from mien.train.learning.loop import average_into
+from mien.train.learning.muon import Muon
+from mien.train.networks.critics import Discriminator, FaceFeatures, TextureFeatures
+from mien.train.networks.export import as_onnx, weights_in
+from mien.train.networks.generator import Generator
+from mien.train.networks.teacher import Teacher
 
 WIDTHS = (32, 64, 96, 160, 224)
 FINE_TUNING_RATE = 0.3  # of the full learning rate
@@ -87,7 +86,10 @@ class CompactTrainee:
         with mixed_precision(self._device):
             drawn = self._generator(canvas, torch.from_numpy(batch.styles).to(self._device))
         drawn = torch.where(masked, drawn, target)
-        grid, corners = self._chip_grid(batch, rng), rng.integers(16, CROP - PATCH - 15, (len(drawn), 2))
+        grid, corners = (
+            self._chip_grid(batch, rng),
+            rng.integers(16, batch.targets.shape[1] - PATCH - 15, (len(drawn), 2)),
+        )
         real_chips, fake_chips = (
             F.grid_sample(x, grid, padding_mode="border", align_corners=True) for x in (target, drawn)
         )
@@ -130,8 +132,8 @@ class CompactTrainee:
             mask > 0, self.average(canvas, torch.from_numpy(batch.styles).to(self._device)), target
         )
 
-    def export(self) -> bytes:
-        return as_onnx(self.average)
+    def export(self, size: int) -> bytes:
+        return as_onnx(self.average, size)
 
     def _teach_discriminator(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
         with mixed_precision(self._device):
@@ -164,4 +166,4 @@ class CompactTrainee:
         shifts = affines[:, :, 2] + torch.tensor(rng.uniform(-3, 3, (len(affines), 2))).to(affines)
         steps = torch.arange(INPUT_SIZE, device=self._device)[:, None]
         across, down = affines[:, None, :, 0] * steps + shifts[:, None], affines[:, None, :, 1] * steps
-        return (across[:, None] + down[:, :, None]) * (2 / (CROP - 1)) - 1
+        return (across[:, None] + down[:, :, None]) * (2 / (batch.targets.shape[1] - 1)) - 1

@@ -8,15 +8,14 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from core.arrays import Array, Points, Rgb
-from core.errors import MienError
-from core.faces import geometry, recognizer
-from core.faces.landmarks import face_near, find_faces
-from core.files import replacing
-from core.media.read import read_rgb
-from core.pools import parallel_map
-from core.synthesis.cues import CueReader, Cues
-from core.synthesis.mesh import CROP
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.errors import MienError
+from mien.core.base.files import replacing
+from mien.core.base.pools import parallel_map
+from mien.core.faces import geometry, recognizer
+from mien.core.faces.landmarks import face_near, find_faces
+from mien.core.media.read import read_rgb
+from mien.core.synthesis.cues import CueReader, Cues
 
 MIN_CONFIDENCE = 0.7
 Found = tuple[Path, Points]  # a photo, and the landmarks of its face
@@ -24,13 +23,17 @@ Found = tuple[Path, Points]  # a photo, and the landmarks of its face
 
 @dataclass(frozen=True)
 class Corpus:
-    crops: Array  # (n, CROP, CROP, 3)
+    crops: Array  # (n, size, size, 3)
     shapes: Array  # (n, 68, 2)
     gazes: Array  # (n, 2)
     embeddings: Array  # (n, 128)
 
     def __len__(self) -> int:
         return len(self.crops)
+
+    @property
+    def size(self) -> int:
+        return int(self.crops.shape[1])
 
     def select(self, chosen: Array) -> "Corpus":
         return Corpus(**{name: values[chosen] for name, values in vars(self).items()})
@@ -39,7 +42,7 @@ class Corpus:
         """A crop and its shape. Indices from `len` on are the mirror images."""
         mirrored, i = divmod(index, len(self))
         if mirrored:
-            return cv2.flip(self.crops[i], 1), geometry.mirror(self.shapes[i], CROP)
+            return cv2.flip(self.crops[i], 1), geometry.mirror(self.shapes[i], self.size)
         return self.crops[i], self.shapes[i]
 
     def cues(self, reader: CueReader, index: int) -> Cues:
@@ -71,23 +74,26 @@ def find_training_faces(photos: Iterable[Path]) -> list[Found]:
     return found
 
 
-def mean_shape(found: list[Found]) -> Points:
-    """The template that crops are aligned to: symmetric, 132 px wide, the chin 23 px from the edge."""
+def mean_shape(found: list[Found], size: int) -> Points:
+    """The template that crops are aligned to: symmetric, and at 192 px 132 wide, the chin 23 from the edge."""
     mean = np.mean([geometry.transform(recognizer.to_chip(points), points) for _, points in found], 0)
-    mean = (mean - mean[8]) * 132 / (mean[16, 0] - mean[0, 0]) + [(CROP - 1) / 2, CROP - 23]
-    return np.asarray((mean + geometry.mirror(mean, CROP)) / 2)
+    mean = (mean - mean[8]) * size * 132 / 192 / (mean[16, 0] - mean[0, 0]) + [
+        (size - 1) / 2,
+        size * 169 / 192,
+    ]
+    return np.asarray((mean + geometry.mirror(mean, size)) / 2)
 
 
-def align(found: list[Found], template: Points) -> Corpus:
+def align(found: list[Found], template: Points, size: int) -> Corpus:
     images = (read_rgb(path) for path, _ in found)
-    return corpus_of(images, np.array([landmarks for _, landmarks in found]), template)
+    return corpus_of(images, np.array([landmarks for _, landmarks in found]), template, size)
 
 
-def corpus_of(images: Iterable[Rgb], landmarks: Array, template: Points) -> Corpus:
+def corpus_of(images: Iterable[Rgb], landmarks: Array, template: Points, size: int) -> Corpus:
     """From photos whose landmarks are roughly known."""
     count = len(landmarks)
     corpus = Corpus(
-        np.empty((count, CROP, CROP, 3), np.uint8),
+        np.empty((count, size, size, 3), np.uint8),
         np.empty((count, 68, 2)),
         np.empty((count, 2)),
         np.empty((count, 128), np.float32),
@@ -96,7 +102,7 @@ def corpus_of(images: Iterable[Rgb], landmarks: Array, template: Points) -> Corp
     def add(numbered: tuple[int, Rgb]) -> None:
         i, image = numbered
         face = face_near(image, landmarks[i])
-        _, corpus.crops[i], corpus.shapes[i] = geometry.aligned(image, face.landmarks, template, CROP)
+        _, corpus.crops[i], corpus.shapes[i] = geometry.aligned(image, face.landmarks, template, size)
         corpus.gazes[i], corpus.embeddings[i] = face.gaze, recognizer.embed(image, face.landmarks)
 
     list(parallel_map(add, enumerate(images)))

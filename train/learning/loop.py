@@ -11,9 +11,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from core.errors import MienError
-from core.files import replacing
-from train.learning.batches import Batch, Batches
+from mien.core.base.errors import MienError
+from mien.core.base.files import replacing
+from mien.train.learning.batches import Batch, Batches
 
 CHECKPOINT_SECONDS = 60
 
@@ -28,7 +28,7 @@ class Trainee(Protocol):
     def draw(self, batch: Batch) -> Tensor:
         """The batch's crops with their faces redrawn by the averaged generator, in [-1, 1]."""
 
-    def export(self) -> bytes: ...
+    def export(self, size: int) -> bytes: ...
 
 
 def average_into(average: nn.Module, current: nn.Module, half_lives: float) -> None:

@@ -7,7 +7,7 @@ three times as long.
 import torch
 from torch import Tensor
 
-from train.devices import mixed_precision
+from mien.train.devices import mixed_precision
 
 _QUINTIC = 3.4445, -4.7750, 2.0315  # the authors' polynomial, which pushes singular values towards 1
 

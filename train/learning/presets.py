@@ -5,15 +5,15 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 
-from core.arrays import Array
-from core.choices import Preset
-from core.models import DEFAULT_MODEL
-from train.devices import best_device
-from train.learning import compact
-from train.learning.compact import CompactTrainee
-from train.learning.loop import Trainee
-from train.learning.thesis import ThesisTrainee
-from train.networks import deep_privacy
+from mien.core.base.arrays import Array
+from mien.core.base.choices import Preset
+from mien.core.base.models import DEFAULT_MODEL
+from mien.train.devices import best_device
+from mien.train.learning import compact
+from mien.train.learning.compact import CompactTrainee
+from mien.train.learning.loop import Trainee
+from mien.train.learning.thesis import ThesisTrainee
+from mien.train.networks import deep_privacy
 
 BATCH_SIZE = 12
 THESIS_WIDTHS = {Preset.THESIS: deep_privacy.WIDTHS, Preset.THESIS_NARROW: (32, 32, 32, 32, 16)}

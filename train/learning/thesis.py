@@ -7,14 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.anonymizers.deep_privacy import face_box, pose_of
-from core.arrays import Array
-from core.synthesis.mesh import CROP
-from train.devices import image_tensor, mixed_precision
-from train.learning.batches import Batch
-from train.learning.loop import average_into
-from train.networks import export
-from train.networks.deep_privacy import LATENT, Critic, UNet
+from mien.core.base.arrays import Array
+from mien.core.methods.deep_privacy import face_box, pose_of
+from mien.train.devices import image_tensor, mixed_precision
+from mien.train.learning.batches import Batch
+from mien.train.learning.loop import average_into
+from mien.train.networks import export
+from mien.train.networks.deep_privacy import LATENT, Critic, UNet
 
 PENALTY, DRIFT, RATE = 10, 0.001, 0.00175
 AVERAGE_HALF_LIFE = 10_000  # images
@@ -79,19 +78,25 @@ class ThesisTrainee:
     def draw(self, batch: Batch) -> Tensor:
         _, masked, pose, boxes = self._inputs(batch)
         latent = torch.randn(len(pose), *LATENT, generator=torch.Generator().manual_seed(0)).to(pose)
-        drawn = F.interpolate(self.average(masked, pose, latent, *self._stage), CROP, mode="bilinear")
+        drawn = F.interpolate(
+            self.average(masked, pose, latent, *self._stage), batch.targets.shape[1], mode="bilinear"
+        )
         return torch.where(boxes, drawn, image_tensor(batch.targets, self._device))
 
-    def export(self) -> bytes:
-        return export.deep_privacy_as_onnx(self.average, self._top)
+    def export(self, size: int) -> bytes:
+        return export.deep_privacy_as_onnx(self.average, self._top, size)
 
     def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         level, fade = self._stage
         full = image_tensor(batch.targets, self._device)
-        boxes = image_tensor(np.array(list(map(face_box, batch.shapes)))[..., None], self._device) > 0
+        size = batch.targets.shape[1]
+        boxes = (
+            image_tensor(np.array([face_box(shape, size) for shape in batch.shapes])[..., None], self._device)
+            > 0
+        )
         real, masked = (export.shrunk(x, level) for x in (full, full * ~boxes))
         real = F.interpolate(F.avg_pool2d(real, 2), scale_factor=2.0).lerp(real, fade)
-        return real, masked, torch.from_numpy(pose_of(batch.shapes, self._weights)).to(real), boxes
+        return real, masked, torch.from_numpy(pose_of(batch.shapes, self._weights, size)).to(real), boxes
 
     def _descend(self, name: str, loss: Tensor) -> None:
         self.optimizers[name].zero_grad()

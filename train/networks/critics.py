@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.parametrizations import spectral_norm
 
-from core.faces import dlib_resnet
-from core.models import RECOGNIZER, RESNET18
+from mien.core.base.models import RECOGNIZER, RESNET18
+from mien.core.faces import dlib_resnet
 
 
 class FaceFeatures(nn.Module):

@@ -12,10 +12,9 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.synthesis.canvas import CHANNELS
-from core.synthesis.face_model import STYLE_SIZE
-from core.synthesis.mesh import CROP
-from train.networks.deep_privacy import LATENT
+from mien.core.synthesis.canvas import CHANNELS
+from mien.core.synthesis.face_model import STYLE_SIZE
+from mien.train.networks.deep_privacy import LATENT
 
 _PREFIX = "generator."
 
@@ -34,20 +33,20 @@ class _OnBytes(nn.Module):
         return (drawn[0] * 127.5 + 128).clamp(0, 255).byte().permute(1, 2, 0)
 
 
-def as_onnx(generator: nn.Module) -> bytes:
+def as_onnx(generator: nn.Module, size: int) -> bytes:
     example = {
-        "canvas": torch.zeros(CROP, CROP, CHANNELS, dtype=torch.uint8),
+        "canvas": torch.zeros(size, size, CHANNELS, dtype=torch.uint8),
         "style": torch.zeros(STYLE_SIZE),
     }
     return _exported(_OnBytes(generator, lambda run, *inputs: run(inputs)), example)
 
 
-def deep_privacy_as_onnx(generator: nn.Module, level: int) -> bytes:
+def deep_privacy_as_onnx(generator: nn.Module, level: int, size: int) -> bytes:
     def call(run: Callable[..., Tensor], masked: Tensor, pose: Tensor, latent: Tensor) -> Tensor:
-        return F.interpolate(run((shrunk(masked, level), pose, latent, level)), CROP, mode="bilinear")
+        return F.interpolate(run((shrunk(masked, level), pose, latent, level)), size, mode="bilinear")
 
     example = {
-        "masked": torch.zeros(CROP, CROP, 3, dtype=torch.uint8),
+        "masked": torch.zeros(size, size, 3, dtype=torch.uint8),
         "pose": torch.zeros(68, 3),
         "latent": torch.zeros(LATENT),
     }

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.synthesis.canvas import CHANNELS
-from core.synthesis.face_model import STYLE_SIZE
+from mien.core.synthesis.canvas import CHANNELS
+from mien.core.synthesis.face_model import STYLE_SIZE
 
 STYLE_WIDTH = 192
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from core.arrays import Array, Points, Rgb
-from core.faces import geometry, recognizer
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.faces import geometry, recognizer
 
 SIZE = 64
 

@@ -1,6 +1,6 @@
 """Fit the shipped attribute model and repeat the slides' experiments with it.
 
-    python -m train.shipped.attribute_experiments FAIRFACE RECOGNIZER.onnx
+    python -m mien.train.shipped.attribute_experiments FAIRFACE RECOGNIZER.onnx
 
 Two fifths of FairFace's training people go into the fit. The others train the change detectors, which
 are ResNet9s on pixels and so share no features with it.
@@ -15,19 +15,25 @@ from typing import Any
 import numpy as np
 import typer
 
-from core.anonymizers.alter import Alter
-from core.anonymizers.base import CannotRedraw
-from core.arrays import Array
-from core.attributes.edits import Edit
-from core.attributes.models import SHIPPED, attribute_labels, fit_attributes, read_photo, write_attributes
-from core.attributes.views import INTENSITIES, MODES, RECORDED
-from core.audit.recognizers import best_recognizer
-from core.datasets.dataset import Dataset, Options, read_dataset
-from core.faces import geometry
-from core.files import write_atomically
-from core.pools import parallel_map
-from core.study import views
-from train.study.judges import Judge, Recipe
+from mien.core.base.arrays import Array
+from mien.core.base.files import write_atomically
+from mien.core.base.pools import parallel_map
+from mien.core.datasets.dataset import Dataset, Options, read_dataset
+from mien.core.evaluation.audit.recognizers import best_recognizer
+from mien.core.evaluation.study import judge_views
+from mien.core.faces import geometry
+from mien.core.methods.alter import Alter
+from mien.core.methods.attribute_edits import Edit
+from mien.core.methods.attribute_models import (
+    SHIPPED,
+    attribute_labels,
+    fit_attributes,
+    read_photo,
+    write_attributes,
+)
+from mien.core.methods.base import CannotRedraw
+from mien.core.workflows.attribute_results import INTENSITIES, MODES, RECORDED
+from mien.train.study.judges import Judge, Recipe
 
 
 def main(fairface: Path, recognizer: Path, faces: int = 1000, detector_images: int = 48_000) -> None:
@@ -49,33 +55,33 @@ def main(fairface: Path, recognizer: Path, faces: int = 1000, detector_images: i
 
     def altered(modes: tuple[str, ...], identity: bool, intensity: float) -> list[Array]:
         def draw(row: int) -> Array:
-            (crop, real), rng = tested[row], np.random.default_rng(row)
+            real, rng = tested[row], np.random.default_rng(row)
             other = {
                 mode: str(rng.choice([name for name in mmda.codes_[mode] if name != truth[mode][row]]))
                 for mode in MODES
             }
             alter = Alter(mmda, Edit({mode: other[mode] for mode in modes}, identity, intensity))
             try:
-                return alter.audition(real, crop, rng)[1].over(crop)
+                return alter.choose_stand_in(real, True, rng)[1].over(real.crop)
             except CannotRedraw:
-                return np.full_like(crop, 128)
+                return np.full_like(real.crop, 128)
 
         return list(parallel_map(draw, rows))
 
     def verdicts(crops: list[Array]) -> dict[str, Array]:
-        shown = np.array([views.identity_view(views.portrait_as_head(crop)) for crop in crops])
+        shown = np.array([judge_views.identity_view(judge_views.portrait_as_head(crop)) for crop in crops])
         return {mode: detector.predict(shown) for mode, detector in detectors.items()}
 
     def embeddings(crops: list[Array]) -> Array:
         return np.array(
             list(
                 parallel_map(
-                    lambda row: attacker.embed(crops[row], geometry.five_points(tested[row][1].shape)), rows
+                    lambda row: attacker.embed(crops[row], geometry.five_points(tested[row].shape)), rows
                 )
             )
         )
 
-    originals = [crop for crop, _ in tested]
+    originals = [real.crop for real in tested]
     before, round_trip, clear = verdicts(originals), verdicts(altered((), False, 0)), embeddings(originals)
     rates = {
         mode: {
@@ -120,8 +126,8 @@ def corrected_rate(observed: float, true_positive: float, false_positive: float)
 
 
 def _clear_view(dataset: Dataset, row: int) -> Array:
-    to_head = views.to_head(dataset.measurements["landmarks"][row].astype(float))
-    return views.identity_view(geometry.crop(dataset.image(row), to_head, views.HEAD))
+    to_head = judge_views.to_head(dataset.measurements["landmarks"][row].astype(float))
+    return judge_views.identity_view(geometry.crop(dataset.image(row), to_head, judge_views.HEAD))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train the default model from FairFace: `python -m train.shipped.default_model --help`."""
+"""Train the default model from FairFace: `python -m mien.train.shipped.default_model --help`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,22 +9,21 @@ import pandas as pd
 import torch
 import typer
 from safetensors.torch import save
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from core.files import replacing, write_atomically
-from core.quantize import quantized
-from core.synthesis.face_model import FaceModel
-from core.synthesis.painter import QUANTIZED
-from train.devices import best_device
-from train.learning.batches import Batches
-from train.learning.compact import WIDTHS, CompactTrainee
-from train.learning.corpus import Corpus, align, find_training_faces, mean_shape
-from train.learning.loop import train
-from train.networks.teacher import Teacher, teacher_view
-from train.shipped.fit_face_model import fit_face_model, without_glasses
+from mien.core.base.files import replacing, write_atomically
+from mien.core.base.quantize import quantized
+from mien.core.synthesis.face_model import FaceModel
+from mien.core.synthesis.painter import QUANTIZED
+from mien.train.devices import best_device
+from mien.train.learning.batches import Batches
+from mien.train.learning.compact import WIDTHS, CompactTrainee
+from mien.train.learning.corpus import Corpus, align, find_training_faces, mean_shape
+from mien.train.learning.loop import train
+from mien.train.networks.teacher import Teacher, teacher_view
+from mien.train.shipped.fit_face_model import fit_face_model, without_glasses
 
-BATCH_SIZE, CALIBRATION_FACES = 12, 64
+CROP_SIZE, BATCH_SIZE, CALIBRATION_FACES = 192, 12, 64
 
 
 def main(
@@ -40,7 +39,6 @@ def main(
     cv2.setNumThreads(1)
     if not (out / "faces.npz").exists():
         _prepare(labels, Teacher(teacher), out)
-    threadpool_limits(1, "blas")
     torch.manual_seed(0)
     corpus, model = Corpus.load(out / "corpus.safetensors"), FaceModel.load(out / "faces.npz")
     # Thin frames pass the first sieve. They barely move the linear model, but the generator would learn them.
@@ -52,7 +50,7 @@ def main(
         for seen, losses in train(trainee, batches, out / "checkpoint.safetensors", images, BATCH_SIZE):
             bar.set_postfix(losses, refresh=False)
             bar.update(seen - bar.n)
-    write_atomically(out / "generator.onnx", exported := trainee.export())
+    write_atomically(out / "generator.onnx", exported := trainee.export(model.crop_size))
     examples = batches.draw(CALIBRATION_FACES, np.random.default_rng(0))
     inputs = (
         {"canvas": canvas, "style": style}
@@ -67,8 +65,8 @@ def _prepare(labels: Path, teacher: Teacher, out: Path) -> None:
     table = pd.read_csv(labels)
     table.index = pd.Index([labels.parent / file for file in table.file])
     found = find_training_faces(tqdm(table.index, unit=" photos", mininterval=5))
-    template = mean_shape(found)
-    corpus = align(found, template)
+    template = mean_shape(found, CROP_SIZE)
+    corpus = align(found, template, CROP_SIZE)
     keep = without_glasses(corpus, template)
     corpus, table = corpus.select(keep), table.loc[[path for path, *_ in found]][keep]
     corpus.save(out / "corpus.safetensors")

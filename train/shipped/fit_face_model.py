@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from scipy.linalg import block_diag
 
-from core.arrays import Array, Points
-from core.faces import geometry
-from core.synthesis import face_model
-from core.synthesis.cues import CueReader, to_log
-from core.synthesis.face_model import FaceModel, apply_map
-from core.synthesis.mesh import CROP, Mesh
-from train.learning.corpus import Corpus
+from mien.core.base.arrays import Array, Points
+from mien.core.faces import geometry
+from mien.core.synthesis import face_model
+from mien.core.synthesis.cues import CueReader, to_log
+from mien.core.synthesis.face_model import CODE, FaceModel, apply_map
+from mien.core.synthesis.mesh import Mesh
+from mien.train.learning.corpus import Corpus
 
 QUIRKS = 16
 GLASSES_SHARE = 0.2  # of a corpus is dropped; somewhat more than wear glasses in FairFace
@@ -18,7 +18,7 @@ GLASSES_SHARE = 0.2  # of a corpus is dropped; somewhat more than wear glasses i
 
 def without_glasses(corpus: Corpus, template: Points) -> Array:
     """Which faces to keep so that the generator never learns to draw glasses."""
-    mesh = Mesh(template)
+    mesh = Mesh(template, corpus.size)
     x, eyes = np.rint(mesh.reference[27]).astype(int)
     scores = []
     for crop, shape in zip(corpus.crops, corpus.shapes, strict=True):
@@ -42,7 +42,7 @@ def without_glasses(corpus: Corpus, template: Points) -> Array:
 
 def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes: Array) -> FaceModel:
     """`emotions` holds each face's model-labelled probabilities; `attributes` its gender and age."""
-    mesh = Mesh(template)
+    mesh = Mesh(template, corpus.size)
     reader = CueReader(mesh)
     faces = range(2 * len(corpus))
     cues = [corpus.cues(reader, i) for i in faces]
@@ -68,17 +68,17 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
     code = apply_map(code_map, raw).clip(-6, 6)
 
     known = np.c_[identity, code, light]
-    look_axes = _main_axes(_residual(known, patterns), face_model.LOOKS_SIZE)
+    look_axes = _main_axes(_residual(known, patterns), face_model.MARKINGS_SIZE)
     unexplained = np.vstack([look_axes, -_regression(known, patterns @ look_axes)[1:]])
-    looks_map = _standardising(np.c_[patterns, known], unexplained)
-    looks = apply_map(looks_map, np.c_[patterns, known]).clip(-4, 4)
+    markings_map = _standardising(np.c_[patterns, known], unexplained)
+    markings = apply_map(markings_map, np.c_[patterns, known]).clip(-4, 4)
 
     shaping = face_model.shape_inputs(identity, code)
     quirks = _residual(shaping, shapes).reshape(-1, 68, 2)
-    quirks = ((quirks + geometry.mirror(quirks, CROP) - [CROP - 1, 0]) / 2).reshape(-1, 136)
+    quirks = ((quirks + geometry.mirror(quirks, corpus.size) - [corpus.size - 1, 0]) / 2).reshape(-1, 136)
     quirk_axes = _main_axes(quirks, QUIRKS)
 
-    styles = face_model.style(identity, code, light, looks)
+    styles = face_model.style(identity, code, light, markings)
     solver = np.linalg.solve(styles.T @ styles + np.diag([0] + [20] * (styles.shape[1] - 1)), styles.T)
     basis, beards = np.float32(0), []
     chin = tuple(np.rint(mesh.reference[[57, 8]].mean(0)).astype(int))
@@ -97,12 +97,14 @@ def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes
     # Some kinds of people smile more in photos. That is no part of how their face rests.
     moment = code[:, [face_model.CODE.index(name) for name in ("lip gap", "happy", "surprise", "sad")]]
     return FaceModel(
+        crop_size=corpus.size,
+        code_names=CODE,
         template=template,
         identity_map=identity_map,
         code_map=code_map,
         shape_code_map=_regression(shapes, code),
         light_map=light_map,
-        looks_map=looks_map,
+        markings_map=markings_map,
         shape_map=_regression(shaping, shapes),
         shape_quirks=(quirk_axes * (quirks @ quirk_axes).std(0)).T,
         shape_covariance=np.cov(shapes.T),

@@ -6,17 +6,15 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from core.analysis.frames import average_face
-from core.anonymizers.base import Anonymizer, Patch
-from core.arrays import Array, Rgb
-from core.choices import Cover
-from core.faces import geometry
-from core.faces.landmarks import Face
-from core.study import views
-from core.synthesis import canvas
-from core.synthesis.mesh import CROP
-from train.devices import image_tensor
-from train.study.judges import resnet9
+from mien.core.base.arrays import Array, Rgb
+from mien.core.evaluation.study import judge_views
+from mien.core.faces import geometry
+from mien.core.faces.landmarks import Face
+from mien.core.methods.base import Anonymizer, Patch
+from mien.core.synthesis import canvas
+from mien.core.synthesis.face_model import average_face
+from mien.train.devices import image_tensor
+from mien.train.study.judges import resnet9
 
 STEPS, BATCH_SIZE, SIZE = 120, 16, 48
 _CPU = torch.device("cpu")
@@ -29,7 +27,7 @@ class AdversarialTransform(Anonymizer):
 
     def __init__(self, heads: list[Rgb], emotions: Array, people: Array) -> None:
         torch.manual_seed(0)
-        faces = image_tensor(np.array([_small(head[views.FACE]) for head in heads]), _CPU)
+        faces = image_tensor(np.array([_small(head[judge_views.FACE]) for head in heads]), _CPU)
         emotion, person = (torch.from_numpy(np.unique(y, return_inverse=True)[1]) for y in (emotions, people))
         self._transform = nn.Sequential(
             nn.Conv2d(1, 8, 5, padding=2),
@@ -54,15 +52,21 @@ class AdversarialTransform(Anonymizer):
         return torch.tanh(faces + self._transform(faces))
 
     @torch.no_grad()
-    def replace(self, image: Rgb, face: Face, rng: np.random.Generator, cover: Cover) -> Patch:
-        to_crop = geometry.similarity(face.landmarks, average_face() * CROP)
-        features = self._features(image_tensor(_small(geometry.crop(image, to_crop, CROP))[None], _CPU))[0, 0]
+    def replace(self, image: Rgb, face: Face, rng: np.random.Generator, in_place: bool) -> Patch:
+        to_crop = geometry.similarity(face.landmarks, average_face() * self.patch_size)
+        features = self._features(
+            image_tensor(_small(geometry.crop(image, to_crop, self.patch_size))[None], _CPU)
+        )[0, 0]
         pixels = cv2.cvtColor(
-            cv2.resize((features * 127 + 128).byte().numpy(), (CROP, CROP)), cv2.COLOR_GRAY2RGB
+            cv2.resize((features * 127 + 128).byte().numpy(), (self.patch_size, self.patch_size)),
+            cv2.COLOR_GRAY2RGB,
         )
         return Patch(
             pixels,
-            canvas.outline_mask(average_face() * CROP, margin=canvas.MARGIN).astype(np.float32) / 255,
+            canvas.outline_mask(
+                self.patch_size, average_face() * self.patch_size, margin=canvas.MARGIN
+            ).astype(np.float32)
+            / 255,
             to_crop,
         )
 

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.arrays import Array
-from train.devices import best_device, image_tensor, mixed_precision
+from mien.core.base.arrays import Array
+from mien.train.devices import best_device, image_tensor, mixed_precision
 
 BATCH_SIZE = 32
 

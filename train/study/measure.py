@@ -9,31 +9,32 @@ from typing import Any
 
 import numpy as np
 
-from core.anonymize.settings import Key, Settings
-from core.anonymizers.base import Anonymizer
-from core.anonymizers.generative import Generative
-from core.anonymizers.methods import anonymizer_in
-from core.arrays import Array, Rgb
-from core.choices import Cover, Method, Preset
-from core.datasets.dataset import Dataset
-from core.errors import MienError
-from core.media.previews import jpeg
-from core.models import DEFAULT_MODEL
-from core.pools import parallel_map
-from core.study import views
-from core.study.anonymizers import untrained_anonymizer
-from core.study.cells import ADVERSARIAL, PORTRAIT, Cell
-from core.study.own_runs import OwnRun
-from core.study.subjects import Subjects, landmark_weights, ranking_for, subjects_of
-from core.synthesis.painter import Painter, load_painter
-from train.learning import loop
-from train.learning.batches import Batches
-from train.learning.corpus import corpus_of
-from train.learning.presets import BATCH_SIZE, new_trainee
-from train.networks.export import with_weights
-from train.quality import image_quality
-from train.study.adversarial import AdversarialTransform
-from train.study.panel import Panel, Shown
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.choices import Method, Preset
+from mien.core.base.errors import MienError
+from mien.core.base.keys import Key
+from mien.core.base.models import DEFAULT_MODEL
+from mien.core.base.pools import parallel_map
+from mien.core.datasets.dataset import Dataset
+from mien.core.evaluation.study import judge_views
+from mien.core.evaluation.study.cell_methods import cover_of, untrained_anonymizer
+from mien.core.evaluation.study.cells import ADVERSARIAL, Cell
+from mien.core.evaluation.study.own_runs import OwnRun
+from mien.core.evaluation.study.subjects import Subjects, landmark_weights, ranking_for, subjects_of
+from mien.core.media.previews import jpeg
+from mien.core.methods.base import Anonymizer
+from mien.core.methods.by_name import anonymizer_in
+from mien.core.methods.generative import Generative
+from mien.core.pipeline.settings import Settings
+from mien.core.synthesis.painter import Painter, load_painter
+from mien.train.learning import loop
+from mien.train.learning.batches import Batches
+from mien.train.learning.corpus import corpus_of
+from mien.train.learning.presets import BATCH_SIZE, new_trainee
+from mien.train.networks.export import with_weights
+from mien.train.quality import image_quality
+from mien.train.study.adversarial import AdversarialTransform
+from mien.train.study.panel import Panel, Shown
 
 FINE_TUNING_IMAGES = 480
 FACES = 270  # small sets are anonymized with several keys, until about this many faces are judged
@@ -109,10 +110,7 @@ class Bench:
         def shown(rows: Array, purpose: str) -> Shown:
             def draw(task: tuple[int, int]) -> Rgb:
                 key, row = task
-                anonymizer, cover = (
-                    anonymizers[owner[row]],
-                    Cover.PORTRAIT if cell.method == PORTRAIT else Cover.FACE,
-                )
+                anonymizer, cover = anonymizers[owner[row]], cover_of(cell)
                 return subjects.anonymized(
                     row, anonymizer and Settings(anonymizer, cover, Key(f"{purpose} {key}".encode()))
                 )
@@ -124,8 +122,8 @@ class Bench:
         gallery = shown(_gallery_rows(subjects), "gallery")
         check()
         pairs = rng.permutation(len(probes.rows))[:QUALITY_PAIRS]
-        drawn = np.array([probes.heads[i][views.FACE] for i in pairs])
-        photos = np.array([subjects.heads[row][views.FACE] for row in probes.rows[pairs]])
+        drawn = np.array([probes.heads[i][judge_views.FACE] for i in pairs])
+        photos = np.array([subjects.heads[row][judge_views.FACE] for row in probes.rows[pairs]])
         quality = image_quality(drawn, photos)
         figures = {"k": float(np.mean(counts)), "psnr": quality["psnr"], "lpips": quality["lpips"]}
         figures |= {"people": len(set(subjects.people)), "photos": len(set(subjects.rows))}
@@ -160,7 +158,10 @@ class Bench:
             np.random.default_rng(0).permutation(train)[: FINE_TUNING_IMAGES // 2],
         )
         corpus = corpus_of(
-            (self._subjects.heads[i] for i in train), self._subjects.landmarks[train], model.template
+            (self._subjects.heads[i] for i in train),
+            self._subjects.landmarks[train],
+            model.template,
+            model.crop_size,
         )
         trainee = new_trainee(Preset.COMPACT, FINE_TUNING_IMAGES, weights, DEFAULT_MODEL)
         for _ in loop.train(trainee, Batches(corpus, model, weights), None, FINE_TUNING_IMAGES, BATCH_SIZE):

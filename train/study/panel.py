@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Array, Rgb
-from core.study import views
-from core.study.scores import confusion, nearest_mean, unweighted_accuracy
-from core.study.splits import Split
-from core.study.subjects import Subjects
-from train.study.judges import Judge, Recipe
+from mien.core.base.arrays import Array, Rgb
+from mien.core.evaluation.scores import confusion, nearest_mean, unweighted_accuracy
+from mien.core.evaluation.splits import Split
+from mien.core.evaluation.study import judge_views
+from mien.core.evaluation.study.subjects import Subjects
+from mien.train.study.judges import Judge, Recipe
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,20 @@ class Panel:
         clear = Shown(np.arange(len(subjects.heads)), subjects.heads)
         self._emotion = self._judges(
             clear,
-            views.emotion_view,
+            judge_views.emotion_view,
             subjects.emotions,
             subjects.unseen_people,
             Recipe(width, 4800, 1 if quick else 2),
             True,
         )
         self._face, self._context = (
-            self._identity_judges(clear, look) for look in (views.identity_view, views.context_view)
+            self._identity_judges(clear, look)
+            for look in (judge_views.identity_view, judge_views.context_view)
         )
 
     def emotion(self, probes: Shown) -> dict[str, Any]:
         subjects = self._subjects
-        predicted, rows = _verdicts(self._emotion, probes, views.emotion_view, subjects.unseen_people)
+        predicted, rows = _verdicts(self._emotion, probes, judge_views.emotion_view, subjects.unseen_people)
         truth = subjects.emotions[rows]
         return {
             "emotion": unweighted_accuracy(predicted == truth, truth, subjects.people[rows]),
@@ -57,7 +58,7 @@ class Panel:
 
     def identity(self, probes: Shown, gallery: Shown) -> dict[str, Any]:
         """`gallery` is the attacker's own, anonymized with other keys."""
-        people, folds, face = self._subjects.people, self._subjects.unseen_photos, views.identity_view
+        people, folds, face = self._subjects.people, self._subjects.unseen_photos, judge_views.identity_view
         ignorant, rows = _verdicts(self._face, probes, face, folds)
         informed = []
         for judge, (train, test) in zip(self._face, folds, strict=True):
@@ -68,7 +69,7 @@ class Panel:
         guesses = {"ignorant": ignorant, "informed": np.concatenate(informed)}
         if not self._quick:
             guesses["retrained"] = _verdicts(self._identity_judges(gallery, face), probes, face, folds)[0]
-        guesses["context"] = _verdicts(self._context, probes, views.context_view, folds)[0]
+        guesses["context"] = _verdicts(self._context, probes, judge_views.context_view, folds)[0]
         truth = people[rows]
         return {
             "identity": {

@@ -12,20 +12,20 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from core import VERSION
-from core.datasets.store import load_dataset
-from core.files import digest_of, write_atomically
-from core.jobs.status import Job, Status
-from core.models import ASSETS
-from core.pools import CORES, open_pool
-from core.study.cells import cells_of
-from core.study.own_runs import own_runs
-from core.study.results import FORMAT, faces_path
-from core.synthesis.painter import load_painter
-from core.workspace import workspace
-from train.devices import device_name
-from train.quality import why_no_lpips
-from train.study.measure import CellTask, measure_cell
+from mien import __version__
+from mien.core.base.files import digest_of, write_atomically
+from mien.core.base.models import ASSETS
+from mien.core.base.pools import CORES, open_pool
+from mien.core.base.workspace import workspace
+from mien.core.datasets.store import load_dataset
+from mien.core.evaluation.study.cells import cells_of
+from mien.core.evaluation.study.own_runs import own_runs
+from mien.core.evaluation.study.results import FORMAT, faces_path
+from mien.core.jobs.status import Job, Status
+from mien.core.synthesis.painter import load_painter
+from mien.train.devices import device_name
+from mien.train.quality import why_no_lpips
+from mien.train.study.measure import CellTask, measure_cell
 
 _POLL_SECONDS = 0.3
 
@@ -49,7 +49,7 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
         here = f"{device_name()}, {platform.machine()}, {CORES} cores"
         study = {
             "format": FORMAT,
-            "mien": VERSION,
+            "mien": __version__,
             "commit": commit,
             "command": ["mien", "study", *datasets, "-o", "DIR", *["--quick"] * quick],
             "hardware": "a Dask cluster" if about["cluster"] else here,
@@ -94,7 +94,15 @@ def _fingerprint(task: CellTask) -> str:
     used = [task.datasets[name] for name in (task.cell.dataset, task.cell.source) if name]
     photos = [(e.digest, e.person, e.emotion) for dataset in used for e in dataset.photos]
     own = task.own and digest_of(task.own.folder / "generator.onnx")
-    parts = (task.cell, photos, task.quick, own, VERSION, load_painter().fingerprint, bool(why_no_lpips()))
+    parts = (
+        task.cell,
+        photos,
+        task.quick,
+        own,
+        __version__,
+        load_painter().fingerprint,
+        bool(why_no_lpips()),
+    )
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 

@@ -1,1 +1,0 @@
-"""Anonymizing an image, a file, and a whole tree of files."""

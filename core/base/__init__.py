@@ -1,0 +1,1 @@
+"""Errors, files, the workspace, pools and third-party models."""

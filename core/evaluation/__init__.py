@@ -1,0 +1,1 @@
+"""Attackers, scores and splits; the audit; the plan and results of a study."""

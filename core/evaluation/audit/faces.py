@@ -1,0 +1,61 @@
+"""What an audit reads of one face: who it is, and its expression."""
+
+import numpy as np
+
+from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.evaluation.audit.recognizers import ARCFACE_KEYPOINTS, ARCFACE_SIZE, Recognizer
+from mien.core.faces import geometry
+from mien.core.faces.detect import brightened
+from mien.core.faces.landmarks import Face
+from mien.core.faces.quality import why_unreadable
+from mien.core.methods import controls
+from mien.core.pipeline import paste
+from mien.core.synthesis.face_model import CODE, load_face_model
+from mien.core.synthesis.reader import observe
+
+FITS = 0.05  # the landmarks' confidence
+FLAT_SHARE, FLAT_TOLERANCE = 0.9, 0.02  # of a face's pixels; of their level, so that a dim face is not flat
+_EXPRESSIVE = [i for i, name in enumerate(CODE) if name not in ("yaw", "pitch")]
+
+
+def keypoints_of(face: Face) -> Points:
+    """The mesh's where it fits at all: the detector's wander when a picture is tilted, cut or resized."""
+    return geometry.five_points(face.landmarks) if face.confidence >= FITS else face.detection.keypoints
+
+
+def embed(image: Rgb, keypoints: Points, recognizer: Recognizer, mirrored: bool = False) -> Array:
+    """Of the face at a usual brightness."""
+    around = geometry.similarity(keypoints, ARCFACE_KEYPOINTS + ARCFACE_SIZE / 8)
+    rows, columns = geometry.footprint(around, ARCFACE_SIZE * 5 // 4, image.shape)
+    region, keypoints = brightened(image[rows, columns]), keypoints - [columns.start, rows.start]
+    if mirrored:
+        region = np.ascontiguousarray(region[:, ::-1])
+        keypoints = keypoints[[1, 0, 2, 4, 3]] * [-1, 1] + [region.shape[1] - 1, 0]
+    return recognizer.embed(region, keypoints)
+
+
+def is_flat(image: Rgb, box_xyxy: Array) -> bool:
+    """A fill shows nobody, but recognisers take it for any face that they can't read."""
+    start, end = box_xyxy.reshape(2, 2).clip(0, np.subtract(image.shape[1::-1], 1))
+    columns, rows = np.linspace(start, end, 48)[8:-8].astype(int).T  # its middle, since some fills are oval
+    levels = image[np.ix_(rows, columns)].sum(2, dtype=float)
+    usual = np.median(levels)
+    return bool(np.mean(np.abs(levels - usual) <= FLAT_TOLERANCE * usual) >= FLAT_SHARE)
+
+
+def code_of(image: Rgb, face: Face) -> Array | None:
+    return None if why_unreadable(face) else observe(load_face_model(), image, face)[: len(CODE)]
+
+
+def agreement(before: Array | None, after: Array | None) -> float | None:
+    """100 for the same expression, and 0 for unrelated ones, whose codes differ by 2 in the mean square."""
+    if before is None or after is None:
+        return None
+    return max(0.0, 100 - 50 * float(np.mean((before - after)[_EXPRESSIVE] ** 2)))
+
+
+def greyed(image: Rgb, face: Face, recognizer: Recognizer) -> Array:
+    """The embedding of all but the face."""
+    patch = controls.Control(controls.grey).replace(image, face, np.random.default_rng(0), True)
+    paste.paste(masked := image.copy(), patch)
+    return embed(masked, face.detection.keypoints, recognizer)

@@ -1,0 +1,36 @@
+"""Accuracies with intervals that are bootstrapped over people."""
+
+import numpy as np
+
+from mien.core.base.arrays import Array
+
+RESAMPLES = 2000
+
+
+def unweighted_accuracy(hits: Array, classes: Array, people: Array) -> list[float]:
+    """The mean of the classes' recalls in percent, then the ends of its 95% interval."""
+    label, person = (np.unique(values, return_inverse=True)[1] for values in (classes, people))
+    count = person.max() + 1
+    sums, totals = np.zeros((2, count, label.max() + 1))
+    np.add.at(sums, (person, label), hits)
+    np.add.at(totals, (person, label), 1)
+    drawn = np.vstack(
+        [np.ones(count), np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)]
+    )
+    seen = drawn @ totals
+    accuracy = 100 * (drawn @ sums / seen.clip(1)).sum(1) / (seen > 0).sum(1)
+    return [round(float(x), 2) for x in (accuracy[0], *np.percentile(accuracy[1:], [2.5, 97.5]))]
+
+
+def confusion(truth: Array, predicted: Array, labels: Array) -> dict[str, list[object]]:
+    """Rows are the truth. `labels` is sorted."""
+    counts = np.zeros((len(labels), len(labels)), int)
+    np.add.at(counts, (np.searchsorted(labels, truth), np.searchsorted(labels, predicted)), 1)
+    return {"labels": labels.tolist(), "counts": counts.tolist()}
+
+
+def nearest_mean(probes: Array, gallery: Array, labels: Array) -> Array:
+    """For each probe, the label whose mean in the gallery has the highest cosine with it."""
+    names, centre = np.unique(labels), gallery.mean(0)
+    means = np.array([gallery[labels == name].mean(0) for name in names]) - centre
+    return np.asarray(names[((probes - centre) @ means.T / (np.linalg.norm(means, axis=1) + 1e-9)).argmax(1)])

@@ -1,0 +1,75 @@
+"""Faces to show beside a study's figures."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from mien.core.analysis.results import analysis_of
+from mien.core.base.arrays import Array
+from mien.core.base.choices import Method, ReferenceFrame
+from mien.core.base.keys import Key
+from mien.core.base.models import ASSETS
+from mien.core.evaluation.study import cells, judge_views
+from mien.core.evaluation.study.cell_methods import cover_of, untrained_anonymizer
+from mien.core.evaluation.study.cells import Cell
+from mien.core.evaluation.study.results import RECORDED, faces_path
+from mien.core.evaluation.study.subjects import landmark_weights
+from mien.core.faces import geometry
+from mien.core.faces.landmarks import find_faces
+from mien.core.media.previews import jpeg
+from mien.core.media.read import read_rgb
+from mien.core.pipeline.photo import anonymize_image
+from mien.core.pipeline.settings import Settings
+
+
+def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str]:
+    """A JPEG and its caption. Without `originals` it holds no real face, so invented ones stand in."""
+    if originals and study != RECORDED and faces_path(study, cell).exists():
+        return faces_path(study, cell).read_bytes(), "Above: photos of the study. Below: what the judges saw."
+    if cell.method in (cells.ADVERSARIAL, cells.RUN):
+        clear = _illustration(Cell("", cell.protocol, cells.CLEAR))
+        return (
+            clear,
+            "Synthetic faces, unchanged. This method is trained on a study's people, so only that study's own pictures show it.",
+        )
+    return _illustration(
+        cell
+        if study == RECORDED
+        else Cell("", cell.protocol, cell.method, cell.selection, "Yale", cell.privacy)
+    ), (
+        "Synthetic illustration, drawn with the default model. Above: invented people. Below: the method's output."
+    )
+
+
+@lru_cache(maxsize=64)
+def _illustration(cell: Cell) -> bytes:
+    image = read_rgb(ASSETS / "sample.jpg")
+    faces, cover = find_faces(image), cover_of(cell)
+    after, portraits = image, []
+    if anonymizer := untrained_anonymizer(cell, _weights(cell)):
+        result = anonymize_image(image, faces, Settings(anonymizer, cover, Key(b"illustration")))
+        after, portraits = image if result.image is None else result.image, result.portraits
+
+    def row(picture: Array) -> list[Array]:
+        heads = (
+            geometry.crop(picture, judge_views.to_head(face.landmarks), judge_views.HEAD) for face in faces
+        )
+        return [
+            cv2.resize(
+                head[24:-8, 16:-16],
+                (judge_views.FACE_SIDE, judge_views.FACE_SIDE),
+                interpolation=cv2.INTER_AREA,
+            )
+            for head in heads
+        ]
+
+    return jpeg(np.vstack([np.hstack(row(image)), np.hstack(portraits or row(after))]))
+
+
+def _weights(cell: Cell) -> Array | None:
+    if cell.method != Method.LANDMARKS:
+        return None
+    return landmark_weights(
+        cell.selection, lambda: analysis_of(f"{cell.source} (recorded)", ReferenceFrame.ALIGNED).ranking
+    )

@@ -1,0 +1,62 @@
+"""A study as one HTML file that opens offline and prints well."""
+
+import base64
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from mien.core.base.files import write_atomically
+from mien.core.base.models import ASSETS
+from mien.core.base.tables import as_csv, as_latex
+from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.cells import ATTACKERS, PORTRAIT, Protocol
+from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study.results import Study
+
+
+def html_report(study: Study, originals: bool = False) -> bytes:
+    """Only with `originals` does it hold faces of the study's people."""
+    pictures = []
+    for method in ("default", PORTRAIT):
+        cell = next(cell for cell in study.cells if cell.method == method)
+        picture, caption = faces_of(study.name, cell, originals)
+        pictures.append((base64.b64encode(picture).decode(), f"{cell.title}. {caption}"))
+    template = jinja2.Template((ASSETS / "report.html").read_text(encoding="utf-8"), autoescape=True)
+    return template.render(
+        study=study, tables=tables, all_tables=all_tables(study), pictures=pictures, attackers=ATTACKERS
+    ).encode()
+
+
+def all_tables(study: Study) -> dict[str, tuple[str, pd.DataFrame]]:
+    """By file name: a title and the table."""
+    found = {}
+    for protocol in dict.fromkeys(cell.protocol for cell in study.cells):
+        label = (
+            "strict protocol"
+            if protocol is Protocol.STRICT
+            else "thesis protocol (near-copies on both sides; only for comparison with the thesis)"
+        )
+        for number, dataset in enumerate(study.datasets, 1):
+            found[f"methods-{number}-{protocol}"] = (
+                f"{dataset}, {label}",
+                tables.method_table(study, dataset, protocol),
+            )
+        figures = tables.transfer(study, study.datasets, protocol, "ignorant")
+        found[f"generalization-{protocol}"] = (
+            f"Generalization, emotion % / identity % by the ignorant attacker, {label}",
+            tables.transfer_table(figures),
+        )
+    found["published"] = (
+        f"Published, not measured here: tables 4.1 to 4.4 of {tables.THESIS}",
+        tables.transfer_table(tables.published_transfer()),
+    )
+    return found
+
+
+def save_report(study: Study, folder: Path) -> None:
+    study.save(folder)
+    write_atomically(folder / "report.html", html_report(study))
+    for name, (_, table) in all_tables(study).items():
+        write_atomically(folder / f"tables/{name}.csv", as_csv(table))
+        write_atomically(folder / f"tables/{name}.tex", as_latex(table))

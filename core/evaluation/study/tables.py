@@ -1,0 +1,125 @@
+"""A study's results as people read them, beside the published ones."""
+
+import numpy as np
+import pandas as pd
+
+from mien.core.evaluation.study import cells
+from mien.core.evaluation.study.cells import ATTACKERS, CLEAR, PORTRAIT, Protocol
+from mien.core.evaluation.study.results import Study
+
+WORST = "worst"
+THESIS = "R. Ramesh, Emotion Detection with Privacy Preservation Using Adversarial Learning, MS thesis, Texas A&M University, 2021"
+_COLUMNS = ("Clear", "All 68", "Above the mean", "Top 12")
+# Emotion and identity accuracy by data set and the set that the landmarks came from: tables 4.1 to 4.4.
+_PUBLISHED: dict[tuple[str, str], list[tuple[float, float] | None]] = {
+    ("Yale", "Yale"): [(83.71, 48.44), (38.84, 30.36), (71.88, 27.34), (55.47, 10.74)],
+    ("JAFFE", "JAFFE"): [(89.66, 99.55), (20.54, 88.17), (32.37, 79.32), (25.74, 47.77)],
+    ("Yale", "JAFFE"): [(83.71, 48.44), None, (51.54, 27.34), (62.48, 0.0)],
+    ("JAFFE", "Yale"): [(89.66, 99.55), None, (26.34, 95.31), (30.12, 47.29)],
+}
+WHY_NOT_CLOSER = "A higher PSNR and a lower LPIPS mean closer to the original. That is not better here: the closest picture is the real face."
+
+
+def attackers_of(study: Study) -> list[str]:
+    return [WORST, *(name for name in ATTACKERS if study.table[f"identity_{name}"].notna().any())]
+
+
+def points(
+    study: Study, dataset: str, protocol: str = Protocol.STRICT, attacker: str = WORST
+) -> pd.DataFrame:
+    """The methods of one data set, with `identity` by that attacker, and whether each is on the Pareto front."""
+    table = study.table[(study.table.dataset == dataset) & (study.table.protocol == protocol)]
+    if attacker != WORST:
+        table = table.assign(
+            **{f"identity{end}": table[f"identity_{attacker}{end}"] for end in ("", "_low", "_high")}
+        )
+    worth = np.c_[table.emotion, -table.identity]
+    beaten = ((worth[None] >= worth[:, None]).all(2) & (worth[None] > worth[:, None]).any(2)).any(1)
+    return table.assign(front=~beaten)
+
+
+def method_table(study: Study, dataset: str, protocol: str = Protocol.STRICT) -> pd.DataFrame:
+    table = points(study, dataset, protocol)
+
+    def figure(column: str, digits: int = 0) -> pd.Series:
+        return table[column].map(lambda value: "" if pd.isna(value) else f"{value:.{digits}f}")
+
+    def with_interval(column: str) -> pd.Series:
+        return figure(column) + " (" + figure(f"{column}_low") + " to " + figure(f"{column}_high") + ")"
+
+    return pd.DataFrame(
+        {
+            "Method": table.title,
+            "Emotion %": with_interval("emotion"),
+            "Identity %, worst": with_interval("identity"),
+        }
+        | {name.capitalize(): figure(f"identity_{name}") for name in attackers_of(study)[1:]}
+        | {"PSNR, dB": figure("psnr", 1), "LPIPS": figure("lpips", 3)}
+    )
+
+
+def transfer(study: Study, pair: list[str], protocol: str, attacker: str) -> pd.DataFrame:
+    """The thesis's tables 4.1 to 4.4 for a pair of data sets, a row for each figure."""
+    rows = []
+    for dataset, source in sorted(((d, s) for d in pair for s in pair), key=lambda both: both[0] != both[1]):
+        table = points(study, dataset, protocol, attacker)
+        ranked = table[table.source == source].set_index("selection")
+        wanted = (
+            table.set_index("method").loc[CLEAR],
+            table.set_index("selection").loc[cells.ALL],
+            ranked.loc[cells.ABOVE_MEAN],
+            ranked.loc[cells.TOP],
+        )
+        rows += [
+            (dataset, source, column, row.emotion, row.identity)
+            for column, row in zip(_COLUMNS, wanted, strict=True)
+        ]
+    return pd.DataFrame(rows, columns=["dataset", "source", "column", "emotion", "identity"])
+
+
+def published_transfer() -> pd.DataFrame:
+    rows = [
+        (*pair, column, *both)
+        for pair, row in _PUBLISHED.items()
+        for column, both in zip(_COLUMNS, row, strict=True)
+        if both
+    ]
+    return pd.DataFrame(rows, columns=["dataset", "source", "column", "emotion", "identity"])
+
+
+def transfer_table(figures: pd.DataFrame) -> pd.DataFrame:
+    """Cells read emotion / identity."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for dataset, source, column, emotion, identity in figures.itertuples(index=False):
+        row = rows.setdefault(
+            (dataset, source), {"Data": dataset, "Landmarks from": source} | dict.fromkeys(_COLUMNS, "")
+        )
+        row[column] = f"{emotion:.2f} / {identity:.2f}"
+    return pd.DataFrame(rows.values())
+
+
+def weaknesses(study: Study, dataset: str) -> list[str]:
+    """Why this data set's figures are weak evidence."""
+    clear = points(study, dataset, attacker="ignorant").set_index("method").loc[CLEAR]
+    reasons = {
+        "is synthetic": clear.synthetic,
+        "has only two expressions, so a smile alone decides the emotion": clear.emotion_chance >= 50,
+        f"has only {clear.people} people, so intervals are wide": clear.people < 20,
+        "gives a weak emotion judge, under 65% on clear photos": clear.emotion < 65,
+        "gives a weak identity judge, under 90% on clear photos": clear.identity < 90,
+    }
+    return [f"{dataset} {reason}." for reason, holds in reasons.items() if holds]
+
+
+def verdict(study: Study, dataset: str) -> list[str]:
+    """The result in plain words. Identity is always the worst attacker's."""
+    table = points(study, dataset).set_index("method")
+    clear, face, portrait, blur = (table.loc[method] for method in (CLEAR, "default", PORTRAIT, "blur"))
+    return [
+        f"On clear photos of {clear.people} people, a classifier reads the emotion {clear.emotion:.0f}% of the time and an "
+        f"attacker names the person {clear.identity:.0f}% of the time. Guessing gives {clear.emotion_chance:.0f}% and {clear.identity_chance:.0f}%.",
+        f"With Mien's portraits, the emotion is read {portrait.emotion:.0f}% of the time, and the best attacker names the person {portrait.identity:.0f}% of the time.",
+        f"With only the face replaced, the emotion is read {face.emotion:.0f}% of the time. The best attacker, who "
+        f"{ATTACKERS[face.worst_attacker]}, names the person {face.identity:.0f}% of the time.",
+        f"With a blur, the emotion is read {blur.emotion:.0f}% of the time, and the person named {blur.identity:.0f}% of the time.",
+    ]

@@ -1,0 +1,50 @@
+"""A found face, before its landmarks are read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien.core.base.arrays import Array, Points
+from mien.core.faces import geometry
+from mien.core.faces.any_way import Spot
+
+MIN_SCORE, SURE_SCORE, CLEAR_SCORE = 0.5, 0.8, 0.87  # YuNet's
+
+
+@dataclass(frozen=True)
+class Detection:
+    box_xyxy: Array
+    keypoints: Points  # eyes, nose tip, mouth corners
+    score: float  # YuNet's; MIN_SCORE where only another detector sees the face
+    quarter_turns: int = 0  # counter-clockwise turns of the image that set the face upright
+
+    @property
+    def size(self) -> float:
+        return float((self.box_xyxy[2:] - self.box_xyxy[:2]).max())
+
+    @property
+    def centre(self) -> Array:
+        return np.asarray((self.box_xyxy[:2] + self.box_xyxy[2:]) / 2)
+
+    @property
+    def levelling(self) -> Array:
+        """The rotation that sets the face upright."""
+        level = geometry.similarity(
+            self.keypoints[[0, 1, 3, 4]], np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]])
+        )
+        return level[:, :2] / geometry.scale_of(level)
+
+    def holds(self, other: "Detection | Spot", larger_by: float = 1.7) -> bool:
+        """Whether the other is this face again, or a part of it."""
+        reach = (self.box_xyxy[2:] - self.box_xyxy[:2]) / 2
+        return bool(
+            np.linalg.norm((other.centre - self.centre) / reach) < 1 and other.size < larger_by * self.size
+        )
+
+
+def distinct(candidates: list[Detection]) -> list[Detection]:
+    boxes, scores = (
+        np.reshape([d.box_xyxy for d in candidates], (-1, 4)),
+        np.array([d.score for d in candidates]),
+    )
+    return [candidates[i] for i in geometry.distinct(boxes, scores)]

@@ -1,0 +1,1 @@
+"""Anonymizing an image, a clip, a file and a tree of files."""

@@ -1,0 +1,18 @@
+"""What a run does."""
+
+from dataclasses import dataclass, field
+
+from mien.core.base.keys import Key
+from mien.core.methods.base import Anonymizer, FaceReplacer
+from mien.core.pipeline.covers import FACE, Cover
+
+
+@dataclass(frozen=True)
+class Settings:
+    anonymizer: Anonymizer
+    cover: Cover = FACE
+    key: Key = field(default_factory=Key)
+    keep_faceless: bool = False
+    keep_audio: bool = False
+    linked: FaceReplacer | None = None  # for the largest face, where a labelled person keeps one stand-in
+    labelled: bool = False  # the output goes out as one person's, so a clip must show nobody else

@@ -1,0 +1,170 @@
+"""Anonymizing one file. This runs on a thread or on a cluster's worker, and leaves OUT alone."""
+
+import hashlib
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mien import __version__
+from mien.core.base.errors import MienError, NotMedia, in_one_line
+from mien.core.base.files import digest_of
+from mien.core.base.models import ModelError
+from mien.core.base.pools import Progress, quietly
+from mien.core.faces.landmarks import find_faces
+from mien.core.faces.quality import why_unreadable
+from mien.core.media.formats import CLIP_FORMATS, PHOTO_FORMATS, UNSUPPORTED_SUFFIXES, format_named_by
+from mien.core.media.images import Photo
+from mien.core.media.read import read_media
+from mien.core.methods.base import FaceReplacer
+from mien.core.pipeline.decision import decide
+from mien.core.pipeline.outcomes import FileOutcome, FileStatus
+from mien.core.pipeline.photo import anonymize_photo
+from mien.core.pipeline.plan import PlannedFile, check_clear
+from mien.core.pipeline.records import Record, Records, intact_outputs
+from mien.core.pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from mien.core.media.clips import Clip
+
+
+@dataclass(frozen=True)
+class Task:
+    planned: PlannedFile
+    settings: Settings
+    records: Records | None
+    overwrite: bool
+    staging: Path  # clips are too large to return, so they wait here
+    progress: Progress = quietly
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: FileOutcome
+    files: dict[str, bytes | Path] = field(default_factory=dict)  # by name
+    record: Record | None = None
+    earlier: dict[str, str] = field(default_factory=dict)  # what Mien made of this input there before
+
+
+def run_task(task: Task) -> Result:
+    """One bad file never stops the rest."""
+    planned = task.planned
+    try:
+        return _anonymize(task)
+    except ModelError:
+        raise
+    except NotMedia as error:
+        expected = planned.named or format_named_by(planned.source)
+        return Result(
+            FileOutcome(
+                str(planned.source), FileStatus.FAILED if expected else FileStatus.IGNORED, str(error)
+            )
+        )
+    except Exception as error:
+        return Result(FileOutcome(str(planned.source), FileStatus.FAILED, in_one_line(error)))
+
+
+def _anonymize(task: Task) -> Result:
+    planned = task.planned
+    if planned.source.name.startswith("._"):
+        return Result(FileOutcome(str(planned.source), FileStatus.IGNORED, "macOS metadata"))
+    if planned.source.suffix.lower() in UNSUPPORTED_SUFFIXES:
+        raise MienError(f"Mien does not read {planned.source.suffix} files")
+    if planned.source.is_dir():
+        raise MienError("this folder can't be read")
+    if not planned.source.is_file():
+        raise NotMedia("it is a broken link or no regular file")
+
+    # What is no media needs no hashing, and what is skipped no decoding.
+    media = None if format_named_by(planned.source) else read_media(planned.source)
+    digest = digest_of(planned.source)
+    recipe = _recipe(planned, digest, task.settings)
+    records = task.records.get(digest, planned.target) if task.records else []
+    earlier = intact_outputs(records, planned.target.parent)
+    for record in records:
+        if record.recipe == recipe and record.outputs.items() <= earlier.items():
+            why = "input, settings, model and output match an earlier run"
+            outcome = FileOutcome(
+                str(planned.source), FileStatus.SKIPPED, why, [], record.faces, record.tracks, record.review
+            )
+            return Result(outcome, {}, record, earlier)
+
+    media = media or read_media(planned.source)
+    if not task.overwrite:  # before the work, which may take hours
+        kind = (planned.kind or media.format) if isinstance(media, Photo) else media.kind_for(planned.target)
+        check_clear(
+            [planned.target.with_name(task.settings.cover.file_name(planned.target, 1, kind))], earlier
+        )
+    if planned.person:
+        task = replace(
+            task, settings=replace(task.settings, linked=_replacer_of(planned, task.settings), labelled=True)
+        )
+    outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, task)
+    outcome.status = FileStatus.WRITTEN if files else FileStatus.WITHHELD
+    digests = {
+        name: digest_of(x) if isinstance(x, Path) else hashlib.sha256(x).hexdigest()
+        for name, x in files.items()
+    }
+    return Result(
+        outcome,
+        files,
+        Record(digest, recipe, digests, outcome.faces, outcome.tracks, outcome.review),
+        earlier,
+    )
+
+
+def _photo(photo: Photo, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
+    planned = task.planned
+    if planned.kind and planned.kind not in PHOTO_FORMATS:
+        raise MienError(f"it is a photo, and {planned.target.name} names a video")
+    result = anonymize_photo(photo, planned.target.name, task.settings, kind=planned.kind)
+    faces = [replace(face, page=n) for n, page in enumerate(result.pages, 1) for face in page.faces]
+    return FileOutcome(str(planned.source), FileStatus.WRITTEN, result.why_withheld, faces=faces), dict(
+        result.files
+    )
+
+
+def _clip(clip: "Clip", digest: str, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
+    from mien.core.pipeline.clip import anonymize_clip
+
+    planned, settings = task.planned, task.settings
+    if planned.kind and planned.kind not in CLIP_FORMATS:
+        raise MienError(f"it is a video, and {planned.target.name} names a photo")
+    task.staging.mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=task.staging))
+    result = anonymize_clip(clip, digest, folder, planned.target, settings, task.progress)
+    files: dict[str, bytes | Path] = dict(result.files)
+    outcome = FileOutcome(str(planned.source), FileStatus.WRITTEN, result.why_withheld)
+    outcome.tracks, outcome.review = result.tracks, result.review
+    outcome.sound_dropped = bool(files) and clip.has_sound and not settings.keep_audio
+    return outcome, files
+
+
+def _replacer_of(planned: PlannedFile, settings: Settings) -> FaceReplacer:
+    """The one stand-in of a labelled person, chosen by the first of their files that allows it."""
+    for reference in planned.references:
+        with suppress(MienError):
+            media = read_media(reference)
+            faces = find_faces(image := media.pages[0].rgb if isinstance(media, Photo) else media.middle())
+            # In a clip of several people, the nearest may be a visitor.
+            if faces and (isinstance(media, Photo) or all(map(why_unreadable, faces[1:]))):
+                rng = settings.key.rng("person", planned.person)
+                if callable(decided := decide(image, faces[0], settings, rng, main=True, lasting=True)):
+                    return decided
+    raise MienError(
+        "none of this person's first files shows a face to choose a stand-in by; a clip must show them alone"
+    )
+
+
+def _recipe(planned: PlannedFile, digest: str, settings: Settings) -> str:
+    asked = (
+        settings.anonymizer.fingerprint,
+        settings.cover.name,
+        settings.keep_faceless,
+        settings.keep_audio,
+    )
+    parts = (__version__, digest, *asked, planned.person, planned.references[:1])
+    return (
+        settings.key.digest(*parts) if settings.key.given else hashlib.sha256(repr(parts).encode()).digest()
+    ).hex()

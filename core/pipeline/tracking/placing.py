@@ -1,0 +1,158 @@
+"""Where each person's face is in each frame, from the sightings before and after it."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mien.core.base.arrays import Array
+from mien.core.faces.geometry import union
+from mien.core.faces.landmarks import Face
+from mien.core.pipeline.paste import with_margin
+from mien.core.pipeline.tracking.sightings import THOROUGH_EVERY, DetectedFrame, Sighting
+from mien.core.pipeline.tracking.tracks import REACH_SECONDS, Moment, Track, Tracker
+
+HOLD_SECONDS = 3.0  # a fill stays this long before a person's first sighting and after the last
+FALSE_CUT_SECONDS = 1.5  # a flash looks like a cut, so gaps this short are filled across one
+DROPOUT_SECONDS = 0.5  # a person who is lost no longer than this keyframe counts as found
+BLINK_SECONDS = 0.21  # a still face that is lost no longer than this is drawn from its neighbours
+SMOOTHING_SECONDS, NEIGHBOURS = 0.08, 6
+# Changes well above these are movement and pass at once. Those below are the measurement's noise.
+LANDMARK_NOISE, OBSERVED_NOISE = 0.012, 0.3  # of the face's size; in standard deviations
+LOST = "out of sight, but perhaps still there"
+
+
+@dataclass(frozen=True)
+class Placement:
+    track: Track
+    box: Array  # to fill, margin included, where there is no face to draw
+    problem: str
+    found: bool  # somebody is there: it is no stray detection, and no guess at where someone went
+    face: Face | None = None
+    observed: Array = field(default_factory=lambda: np.zeros(0))
+
+
+def place_faces(frames: Iterable[DetectedFrame], size_wh: tuple[int, ...]) -> Iterator[list[Placement]]:
+    """The placements of each frame, the largest last. It reads REACH_SECONDS ahead, and keeps no pixels."""
+    tracker, waiting = Tracker(), deque[Moment]()
+
+    def placed() -> list[Placement]:
+        now = waiting.popleft()
+        tracker.forget_before(now.seconds - REACH_SECONDS)
+        found = [p for track in tracker.tracks if (p := _place(track, now, np.array(size_wh)))]
+        return sorted(_without_echoes(found), key=lambda p: (p.face is not None, p.box[2] - p.box[0]))
+
+    for detected in frames:
+        waiting.append(tracker.add(detected))
+        while waiting[-1].seconds - waiting[0].seconds > REACH_SECONDS:
+            yield placed()
+    while waiting:
+        yield placed()
+
+
+def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
+    at = bisect_left(track.moments, now.index, key=lambda moment: moment.index)
+    here = track.sightings[at] if at < len(track.moments) and track.moments[at].index == now.index else None
+    around = slice(max(0, at - NEIGHBOURS), at + NEIGHBOURS + 1)
+    readable = [
+        (m, s) for m, s in zip(track.moments[around], track.sightings[around], strict=True) if not s.problem
+    ]
+    if centre := here if here and not here.problem else _between(readable, now):
+        return Placement(track, with_margin(centre.box), "", True, *_steadied(centre, readable, now))
+    if here:  # a doubtful box may be a hand's, so the face's last and next good ones are filled too
+        recent = [
+            s.box
+            for m, s in readable
+            if m.scene == now.scene and abs(m.seconds - now.seconds) < BLINK_SECONDS
+        ]
+        return Placement(track, with_margin(union([here.box, *recent])), here.problem, track.sure)
+    ends = [i for i in (at - 1, at) if 0 <= i < len(track.moments)]
+    gap = track.moments[at].seconds - track.moments[at - 1].seconds if len(ends) == 2 else np.inf
+    boxes = [_drifted(track, i, now, size_wh) for i in ends if _reaches(track, track.moments[i], now, gap)]
+    return Placement(track, union(boxes), LOST, track.sure and gap <= DROPOUT_SECONDS) if boxes else None
+
+
+def _reaches(track: Track, then: Moment, now: Moment, gap: float) -> bool:
+    """Whether a sighting calls for a fill now. `gap` is the time between the sightings before and after now."""
+    frames = abs(now.index - then.index)
+    if not track.sure:
+        return gap <= 0.3 or frames <= (1 if then.index % THOROUGH_EVERY else THOROUGH_EVERY // 2)
+    if frames <= 2 or gap <= FALSE_CUT_SECONDS:
+        return True
+    return then.scene == now.scene and (
+        gap <= REACH_SECONDS or abs(now.seconds - then.seconds) <= HOLD_SECONDS
+    )
+
+
+def _drifted(track: Track, i: int, now: Moment, size_wh: Array) -> Array:
+    """Where a face may have got to since sighting `i`: on along its way, and out over a near edge."""
+    box, elapsed = track.sightings[i].box, now.seconds - track.moments[i].seconds
+    if not track.sure:
+        return with_margin(box)
+    other = int(np.clip(i - 3 * np.sign(elapsed), 0, len(track.moments) - 1))
+    span = track.moments[i].seconds - track.moments[other].seconds
+    shift = (
+        (box - track.sightings[other].box).reshape(2, 2).mean(0)
+        * np.clip(elapsed, -0.3, 0.3)
+        / (span or np.inf)
+    )
+    size = track.sightings[i].face.detection.size
+    box = with_margin(union([box, box + np.tile(shift.clip(-size, size), 2)]), min(0.15, abs(elapsed)))
+    edges = np.r_[0, 0, size_wh]
+    return np.where(np.abs(box - edges) < 0.4 * size, edges, box)
+
+
+def _between(readable: list[tuple[Moment, Sighting]], now: Moment) -> Sighting | None:
+    before = [pair for pair in readable if pair[0].index < now.index]
+    if not before or len(before) == len(readable):
+        return None
+    (start, first), (end, second) = readable[len(before) - 1 : len(before) + 1]
+    moved = np.abs(first.box - second.box).max() / first.face.detection.size
+    if (
+        end.seconds - start.seconds > BLINK_SECONDS
+        or moved > 0.15
+        or not start.scene == now.scene == end.scene
+    ):
+        return None
+    assert first.observed is not None and second.observed is not None
+    share = (now.seconds - start.seconds) / (end.seconds - start.seconds)
+    landmarks = first.face.landmarks + share * (second.face.landmarks - first.face.landmarks)
+    return Sighting(
+        replace(first.face, landmarks=landmarks),
+        "",
+        first.observed + share * (second.observed - first.observed),
+    )
+
+
+def _steadied(centre: Sighting, readable: list[tuple[Moment, Sighting]], now: Moment) -> tuple[Face, Array]:
+    others = [(m, s) for m, s in readable if m.index != now.index and m.scene == now.scene]
+    times = np.array([0, *(m.seconds - now.seconds for m, _ in others)])
+    sightings = [centre, *(s for _, s in others)]
+    landmarks = np.array([s.face.landmarks.ravel() for s in sightings])
+    steady = smoothed(landmarks, times, LANDMARK_NOISE * centre.face.detection.size).reshape(68, 2)
+    return replace(centre.face, landmarks=steady), smoothed(
+        np.array([s.observed for s in sightings]), times, OBSERVED_NOISE
+    )
+
+
+def smoothed(values: Array, seconds: Array, noise: float) -> Array:
+    """The first row, averaged with those near it in time and in value. So a blink is not flattened."""
+    weights = np.exp(
+        -0.5 * ((seconds[:, None] / SMOOTHING_SECONDS) ** 2 + ((values - values[0]) / noise) ** 2)
+    )
+    return np.asarray((weights * values).sum(0) / weights.sum(0))
+
+
+def _without_echoes(placements: list[Placement]) -> list[Placement]:
+    """Where a lost face was, and another is now seen, it was one face all along or a cut."""
+    seen = [p.box for p in placements if p.problem != LOST]
+    return [p for p in placements if p.problem != LOST or not any(_same_place(p, box) for box in seen)]
+
+
+def _same_place(lost: Placement, box: Array) -> bool:
+    shared = np.prod((np.minimum(lost.box[2:], box[2:]) - np.maximum(lost.box[:2], box[:2])).clip(0))
+    return bool(
+        shared > 0.95 * np.prod(box[2:] - box[:2]) and shared > 0.5 * np.prod(lost.box[2:] - lost.box[:2])
+    )

@@ -1,0 +1,78 @@
+"""What one frame shows, looked at on its own."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from mien.core.base.arrays import Array, Rgb
+from mien.core.faces import geometry, recognizer
+from mien.core.faces.detect import detect
+from mien.core.faces.detection import Detection
+from mien.core.faces.landmarks import Face, locate
+from mien.core.faces.quality import MIN_SIZE, why_unreadable
+from mien.core.media.clips import Frame
+from mien.core.media.previews import resized
+from mien.core.methods.base import Anonymizer
+
+THOROUGH_EVERY = 8  # frames
+_KEYFRAME_SIDE = 304
+
+
+@dataclass(frozen=True)
+class Sighting:
+    face: Face
+    problem: str  # why it can't be redrawn; the other fields are then empty
+    observed: Array | None = None  # what the anonymizer reads of it
+    embedding: Array | None = None
+
+    @property
+    def box(self) -> Array:
+        return self.face.detection.box_xyxy
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    """A head cut from a frame, to choose its stand-in by."""
+
+    image: Rgb
+    face: Face
+
+
+@dataclass(frozen=True)
+class DetectedFrame:
+    index: int
+    seconds: float
+    thumbnail: Array  # of unit length, so that products are correlations
+    sightings: list[Sighting]
+    keyframes: list[Keyframe | None]
+
+
+def detect_in_frame(frame: Frame, anonymizer: Anonymizer) -> DetectedFrame:
+    image = frame.rgb()
+    sightings = [_sight(image, d, anonymizer) for d in detect(image, frame.index % THOROUGH_EVERY == 0)]
+    thumbnail = cv2.resize(
+        resized(image, 64 / image.shape[1]), (16, 12), interpolation=cv2.INTER_AREA
+    ).ravel()
+    centred = thumbnail - thumbnail.mean()
+    keyframes = [None if sighting.problem else _keyframe(image, sighting.face) for sighting in sightings]
+    return DetectedFrame(
+        frame.index, frame.seconds, centred / (np.linalg.norm(centred) + 1e-6), sightings, keyframes
+    )
+
+
+def _sight(image: Rgb, detection: Detection, anonymizer: Anonymizer) -> Sighting:
+    face = (
+        locate(image, detection, steady=True)
+        if detection.size >= MIN_SIZE
+        else Face(detection, np.zeros((68, 2)), 0)
+    )
+    if problem := why_unreadable(face):
+        return Sighting(face, problem)
+    return Sighting(face, "", anonymizer.observe(image, face), recognizer.embed(image, face.landmarks))
+
+
+def _keyframe(image: Rgb, face: Face) -> Keyframe:
+    to_keyframe = recognizer.to_chip(face.landmarks) * 1.15 + [[0, 0, 66], [0, 0, 70]]
+    moved = replace(face, landmarks=geometry.transform(to_keyframe, face.landmarks))
+    return Keyframe(geometry.crop(image, to_keyframe, _KEYFRAME_SIDE), moved)

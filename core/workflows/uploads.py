@@ -1,0 +1,179 @@
+"""A file that a user brings to a page, and what the page shows of it. The original never touches the disk."""
+
+import hashlib
+import io
+import tempfile
+import zipfile
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+import cv2
+
+from mien.core.base.arrays import Rgb
+from mien.core.base.errors import MienError, NotMedia, in_one_line
+from mien.core.base.models import ModelError
+from mien.core.base.pools import Progress, quietly
+from mien.core.base.workspace import workspace
+from mien.core.faces.landmarks import Face
+from mien.core.media.images import Photo, open_photo
+from mien.core.media.previews import jpeg, resized
+from mien.core.media.read import read_media
+from mien.core.pipeline.outcomes import Action, FaceOutcome, Span, frames_by_action
+from mien.core.pipeline.photo import AnonymizedPhoto, Edits, anonymize_photo, faces_on
+from mien.core.pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from mien.core.media.clips import Clip
+    from mien.core.pipeline.clip import AnonymizedClip
+
+
+@dataclass
+class Upload:
+    """Only the file's own bytes are kept. Decoded, a few hundred photos would fill the memory."""
+
+    name: str
+    content: bytes
+    faces: list[list[Face]] = field(default_factory=list)
+    edits: list[Edits] = field(default_factory=list)
+    takes: int = 0  # how often a clip was given new stand-ins
+
+    def __post_init__(self) -> None:
+        self.name = PurePosixPath(self.name.replace("\\", "/")).name.lstrip(".") or "photo"
+
+    @cached_property
+    def is_clip(self) -> bool:
+        """By its content: whatever Pillow does not take for a still image."""
+        try:
+            open_photo(io.BytesIO(self.content))
+        except MienError as error:
+            return isinstance(error, NotMedia)
+        return False
+
+    def anonymize_photo(self, photo: Photo, settings: Settings) -> AnonymizedPhoto:
+        if not self.faces:
+            self.edits = [Edits() for _ in photo.pages]
+            self.faces = [faces_on(page) for page in photo.pages]
+        return anonymize_photo(photo, self.name, settings, faces=self.faces, edits=self.edits)
+
+    def anonymize_clip(
+        self, clip: "Clip", settings: Settings, progress: Progress
+    ) -> tuple["AnonymizedClip", dict[str, bytes], list[bytes]]:
+        """With the files, and a copy of each that a browser can play."""
+        from mien.core.media.playable import playable
+        from mien.core.pipeline.clip import anonymize_clip
+
+        seed = f"{hashlib.sha256(self.content).hexdigest()} {self.takes}"
+        with tempfile.TemporaryDirectory(dir=workspace("staging")) as folder:
+            result = anonymize_clip(clip, seed, Path(folder), PurePosixPath(self.name), settings, progress)
+            files = {name: path.read_bytes() for name, path in result.files.items()}
+            return result, files, [playable(path) for path in result.files.values()]
+
+
+def zipped(files: list[tuple[str, bytes]]) -> bytes:
+    """Files that share a name are numbered, so that none is lost."""
+    taken: set[str] = set()
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files:
+            path, copy = PurePosixPath(name), 1
+            while name.casefold() in taken:
+                name = f"{path.stem} ({(copy := copy + 1)}){path.suffix}"
+            taken.add(name.casefold())
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return buffer.getvalue()
+
+
+PREVIEW_SIDE = 1200
+_MARKS = {Action.REDRAWN: (0, 158, 115), Action.LEFT: (213, 94, 0)}
+_OTHER_MARK = (230, 159, 0)
+
+
+@dataclass(frozen=True)
+class PageReview:
+    size_wh: tuple[int, int]
+    before: bytes  # JPEG previews
+    after: bytes | None
+    portraits: list[bytes]
+    faces: list[FaceOutcome]
+
+
+@dataclass(frozen=True)
+class ClipReview:
+    players: list[bytes]  # each file as an MP4
+    moments: list[Span]
+    frames: Counter[Action]  # faces by action
+    has_sound: bool
+
+
+@dataclass(frozen=True)
+class Review:
+    pages: list[PageReview] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    problem: str = ""  # why there are no files
+    clip: ClipReview | None = None
+
+
+def review(upload: Upload, settings: Settings, progress: Progress = quietly) -> Review:
+    try:
+        media = read_media(upload.content)
+        if isinstance(media, Photo):
+            return _photo_review(media, upload.anonymize_photo(media, settings))
+        result, files, players = upload.anonymize_clip(media, settings, progress)
+    except ModelError:
+        raise
+    except Exception as error:  # one bad file never stops the rest
+        return Review(problem=in_one_line(error))
+    return Review(
+        [],
+        files,
+        result.why_withheld,
+        ClipReview(players, result.review, frames_by_action(result.tracks), media.has_sound),
+    )
+
+
+def _photo_review(photo: Photo, result: AnonymizedPhoto) -> Review:
+    pages = [
+        PageReview(
+            (page.rgb.shape[1], page.rgb.shape[0]),
+            _marked(page.rgb, done.faces),
+            None
+            if done.image is None
+            else _marked(done.image, [f for f in done.faces if f.action is Action.LEFT]),
+            list(map(jpeg, done.portraits)),
+            done.faces,
+        )
+        for page, done in zip(photo.pages, result.pages, strict=True)
+    ]
+    return Review(pages, result.files, result.why_withheld)
+
+
+def _marked(image: Rgb, faces: list[FaceOutcome]) -> bytes:
+    factor = min(PREVIEW_SIDE / max(image.shape[:2]), 4)
+    preview = resized(image, factor)
+    for number, face in enumerate(faces, 1):
+        left, top, right, bottom = (round(side * factor) for side in face.box)
+        colour = _MARKS.get(face.action, _OTHER_MARK)
+        label = (
+            "VISIBLE"
+            if face.action is Action.LEFT
+            else f"{number} {face.action}"
+            if right - left > 95
+            else str(number)
+        )
+        (width, height), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 0.75, 1)
+        base = max(top, height + 8)
+        cv2.rectangle(preview, (left, top), (right, bottom), colour, 2)
+        cv2.rectangle(preview, (left - 1, base - height - 8), (left + width + 6, base), colour, -1)
+        cv2.putText(
+            preview,
+            label,
+            (left + 3, base - 5),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            0.75,
+            (255, 255, 255),
+            1,
+            cv2.LINE_AA,
+        )
+    return jpeg(preview)
