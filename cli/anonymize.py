@@ -81,6 +81,14 @@ def anonymize(
             help="For an imported set: publish this label, which Mien doesn't know.",
         ),
     ] = None,
+    keep_labels: Annotated[
+        list[str] | None,
+        Option(
+            "--keep-label",
+            metavar="NAME",
+            help="For an imported set: keep this column of its labels, unless it singles people out.",
+        ),
+    ] = None,
     recognizer: Annotated[
         Path | None,
         Option(
@@ -111,6 +119,7 @@ def anonymize(
         report=report,
         layout=layout,
         confirmed_labels=confirmed_labels or ask_about_labels,
+        keep_labels=keep_labels or (),
         recognizer=recognizer,
         cluster=cluster,
         progress=with_progress,

@@ -40,9 +40,12 @@ def patients(tmp_path, monkeypatch):
 @pytest.fixture
 def independent(monkeypatch):
     """The audit is dlib's, passed off as that of a recogniser that steered nothing."""
-    monkeypatch.setattr(
-        "mien.core.workflows.sharing.audit_pairs", lambda *args: replace(audit_pairs(*args), steered=False)
-    )
+
+    def passed_off(*arguments):
+        audit = audit_pairs(*arguments)
+        return replace(audit, recognizer=replace(audit.recognizer, steered=False))
+
+    monkeypatch.setattr("mien.core.workflows.sharing.audit_pairs", passed_off)
 
 
 def share(mien, *options, out="out"):
@@ -203,3 +206,22 @@ def test_one_key_links_two_sets_only_when_asked(mien, independent, linkable):
     one, two = (pd.read_csv(f"{out}/manifest.csv") for out in ("one", "two"))
     assert len(set(one.person) & set(two.person)) == 3 * linkable
     assert len(set(one.file) & set(two.file)) == 6 * linkable
+
+
+def test_labels_are_named_when_left_out_and_kept_on_request(mien, independent):
+    files = sorted(path.relative_to("in") for path in Path("in").rglob("*.jpg"))
+    valence = dict(zip(map(str, files), [0.81, -0.2, 0.64, -0.05, 0.9, -0.33], strict=True))
+    rows = [(f, f.parts[0], f.parts[1], valence[str(f)], f"MRN-{f.stem[0]}") for f in files]
+    pd.DataFrame(rows, columns=["file", "person", "emotion", "Valence", "record"]).to_csv(
+        "in/manifest.csv", index=False
+    )
+    for name, why in [("record", "single people out"), ("valance", "no label 'valance'")]:
+        status, printed = share(mien, "--keep-label", name)
+        assert status == 2 and why in printed and not Path("out").exists()
+    assert mien("anonymize", "in", "-o", "out", "--keep-label", "valence")[0] == 2
+
+    status, printed = share(mien, "--keep-label", "Valence")
+    assert status == 0 and "Labels left out: 'record'." in printed
+    manifest, private = pd.read_csv("out/manifest.csv"), pd.read_csv("out - private map.csv")
+    assert list(manifest) == ["file", "person", "emotion", "valence"]
+    assert dict(zip(private["real file"], manifest.valence, strict=True)) == valence

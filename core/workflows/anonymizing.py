@@ -100,6 +100,7 @@ def anonymize_files(
     report: AnyPath | None = None,
     layout: str | None = None,
     confirmed_labels: Collection[str] | Callable[[list[str]], bool] = (),
+    keep_labels: Collection[str] = (),
     recognizer: AnyPath | None = None,
     cluster: str | None = None,
     progress: Progress = quietly,
@@ -109,11 +110,13 @@ def anonymize_files(
 
     A file that is withheld or fails raises nothing: see the report's `.complete` and `.files`.
     `confirmed_labels` are the unknown labels that a shared set may publish, or a function that is asked about them.
+    `keep_labels` are the further columns that its manifest keeps.
     """
     paths, dataset = _sources(inputs)
-    if (confirmed_labels and not callable(confirmed_labels) and not dataset) or (recognizer and not dataset):
+    if not dataset and (keep_labels or recognizer or (confirmed_labels and not callable(confirmed_labels))):
         raise MienError(
-            "--confirm-label and --recognizer are for an imported set. Check a folder with `mien audit`."
+            "--keep-label, --confirm-label and --recognizer are for an imported set. "
+            "Check a folder with `mien audit`."
         )
     if layout and (dataset or not linkable):
         raise MienError("--layout is for folders with --linkable.")
@@ -140,7 +143,15 @@ def anonymize_files(
         from mien.core.workflows.sharing import share_dataset
 
         outcomes, result.verdict, result.notes = share_dataset(
-            dataset, Path(out), settings, linkable, recognizer, confirmed_labels, progress, cluster
+            dataset,
+            Path(out),
+            settings,
+            linkable,
+            recognizer,
+            confirmed_labels,
+            keep_labels,
+            progress,
+            cluster,
         )
     else:
         outcomes = progress(

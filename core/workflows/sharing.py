@@ -25,6 +25,7 @@ from mien.core.pipeline.linking import linked
 from mien.core.pipeline.outcomes import Action, FileOutcome, FileStatus
 from mien.core.pipeline.plan import PlannedFile
 from mien.core.pipeline.settings import Settings
+from mien.core.workflows.shared_labels import KeptLabels
 
 LINKABLE = (
     "Each person keeps one stand-in, so the set is pseudonymized. An attacker who knows whom one shared file "
@@ -61,11 +62,12 @@ def share_dataset(
     linkable: bool,
     recognizer_file: AnyPath | None,
     confirmed_labels: Collection[str] | Callable[[list[str]], bool],
+    keep_labels: Collection[str],
     progress: Progress,
     cluster: str | None,
 ) -> tuple[list[FileOutcome], Verdict, list[str]]:
     """`out` appears whole or not at all, with the map to the real ids beside it. The last of the notes says which."""
-    unknown = unknown_labels(dataset)
+    labels, unknown = KeptLabels(dataset.photos, keep_labels), unknown_labels(dataset)
     if callable(confirmed_labels):
         confirmed_labels = unknown if unknown and confirmed_labels(unknown) else []
     if unconfirmed := sorted(set(unknown) - set(map(emotion_name, confirmed_labels))):
@@ -133,12 +135,14 @@ def share_dataset(
             ],
             columns=["file", "person", "emotion", "real file", "real person"],
         )
-        (folder / "manifest.csv").write_bytes(as_csv(table[["file", "person", "emotion"]]))
+        kept, on_labels = labels.of(list(table["real file"]))
+        manifest = pd.concat([table[["file", "person", "emotion"]], kept], axis=1)
+        (folder / "manifest.csv").write_bytes(as_csv(manifest))
         published = [_what_it_is(dataset, settings, linkable), *text]
         published += [audit.attack_table().to_string(index=False)] if audit.attacks else []
         (folder / "audit.txt").write_text("\n\n".join(published) + "\n", encoding="utf-8")
         with open(map_file, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as private:
-            private.write(as_csv(table))
+            private.write(as_csv(pd.concat([table, kept], axis=1)))
         if out.exists():
             out.rmdir()
         shutil.move(folder, out)
@@ -152,7 +156,7 @@ def share_dataset(
     return (
         outcomes,
         audit.verdict,
-        [*text, f"{out} {state}. Keep {map_file} to yourself: it names the real people."],
+        [*text, *on_labels, f"{out} {state}. Keep {map_file} to yourself: it names the real people."],
     )
 
 
