@@ -74,3 +74,12 @@ def test_a_body_gets_its_head_filled_though_no_face_shows(real, settings):
     image[top:bottom, left:right] = np.median(image[top:bottom, left:right], (0, 1))
     assert not detect(image, thorough=False)
     assert anonymize_image(image, find_faces(image), settings).covered[top:bottom, left:right].mean() > 0.95
+
+
+@pytest.mark.parametrize("gain", [1, 0.04])
+def test_a_half_hidden_person_in_front_of_anothers_chest_is_found(gain):
+    nearer = Planted(portrait(2), np.array([900, 650]), 260, gain=gain, hidden=np.array([60, 60, 140, 270]))
+    assert (
+        len(detect(Composition(GROUND, [nearer, Planted(portrait(1), np.array([900, 250]), 160)]).rendered()))
+        == 2
+    )

@@ -15,13 +15,12 @@ from mien.core.base.runtime import once, session
 from mien.core.faces import geometry
 from mien.core.media.previews import resized
 
-MIN_PROPOSAL = 0.12
 FOLDER = ASSETS / "detector"
 _LEVELS = np.arange(256)
 _TONES = np.rint(153 * np.log1p(_LEVELS / 2) / np.log1p(127.5) + 0.4 * _LEVELS).astype(np.uint8)
 _LARGEST_PROPOSED = 36  # px in one level of the pyramid
 _CHIP, _FACE_IN_CHIP = 96, 44
-_DOUBTFUL = 0.25, 0.98
+_DOUBTFUL = 0.4, 0.98
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,12 @@ def toned(image: Rgb) -> Rgb:
     return cv2.LUT(image, _TONES)
 
 
-def propose(image: Rgb, scale: float) -> list[Spot]:
+def propose(image: Rgb, scale: float, min_score: float) -> list[Spot]:
     """Places that may hold a face of 12 px or more at that scale, the likeliest first."""
     level, levels = resized(image, scale), list[Array]()
     while not levels or min(level.shape[:2]) > _LARGEST_PROPOSED / 2:
         spots = _scan(_networks()[0], 8, level)
-        spots = spots[spots[:, 3] >= MIN_PROPOSAL]
+        spots = spots[spots[:, 3] >= min_score]
         spots[:, :3] *= np.divide(image.shape[:2], level.shape[:2])[[1, 0, 0]]
         level, levels = resized(level, 0.5), [*levels, spots]
     spots = np.vstack(levels)

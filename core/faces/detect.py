@@ -14,8 +14,18 @@ from mien.core.faces import any_way, bodies, geometry, upright
 from mien.core.faces.any_way import Spot
 from mien.core.faces.detection import CLEAR_SCORE, MIN_SCORE, SURE_SCORE, Detection, distinct
 
+PROPOSED = {
+    True: 0.22,
+    False: 0.45,
+}  # the score that earns a place a closer look, in a thorough search or not
 VERIFIED = 0.77  # the verifier's score that makes a face of any place
-NEEDED = {MIN_SCORE: 0.7, SURE_SCORE: 0.45, CLEAR_SCORE: 0}  # and of a place with this score of YuNet's
+CORNERED = 0.6  # of a corner: little of a face shows there, and there are only four
+NEEDED = {
+    MIN_SCORE: 0.65,
+    0.7: 0.3,
+    SURE_SCORE: 0.1,
+    CLEAR_SCORE: 0,
+}  # and of a place with this score of YuNet's
 QUICK_PIXELS = 320_000, 1_000_000  # a quick search halves an image's side, but ends within these
 DIM = 128  # a picture whose highlights are darker than this is brightened
 _USUAL_KEYPOINTS = np.array([[-0.18, -0.1], [0.18, -0.1], [0, 0.08], [-0.15, 0.24], [0.15, 0.24]])
@@ -27,7 +37,9 @@ def detect(image: Rgb, thorough: bool = True) -> list[Detection]:
     Unless `thorough`, the search is at a smaller size and for faces only: for frames between thorough ones.
     """
     faces = detect_faces(image, thorough)
-    heads = bodies.heads_without_a_face(image, [face.box_xyxy for face in faces]) if thorough else ()
+    if not thorough or (faces and faces[0].size > max(image.shape) / 2):  # a close-up has no room for a body
+        return faces
+    heads = bodies.heads_without_a_face(image, [face.box_xyxy for face in faces])
     return faces + [_unread(Spot(centre, size)) for centre, size in heads]
 
 
@@ -45,11 +57,16 @@ def detect_faces(image: Rgb, thorough: bool = True) -> list[Detection]:
     for candidate in candidates:
         if candidate.score >= CLEAR_SCORE or is_new(candidate):
             faces += _checked(image, candidate, crowded)
-    for proposal in filter(is_new, any_way.propose(image, min(scale, 0.5))):
+    for proposal in filter(is_new, any_way.propose(image, min(scale, 0.5), PROPOSED[thorough])):
         spot = any_way.verify(image, proposal)
-        if spot.score >= VERIFIED and is_new(spot):
+        if spot.score >= (CORNERED if _is_cornered(spot, image) else VERIFIED) and is_new(spot):
             faces.append(_read(image, spot))
     return _merged(faces)
+
+
+def _is_cornered(spot: Spot, image: Rgb) -> bool:
+    from_edges = np.minimum(spot.centre, image.shape[1::-1] - spot.centre)
+    return bool((from_edges < 0.25 * spot.size).all())
 
 
 def _checked(image: Rgb, candidate: Detection, crowded: bool) -> list[Detection]:
