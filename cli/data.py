@@ -13,6 +13,7 @@ from mien.core.base.choices import FolderLayout, ReferenceFrame
 app = typer.Typer()
 data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
 app.add_typer(data, name="data")
+Column = Annotated[str | None, Option(metavar="HEADING", help="The manifest's column for it, or 'none'.")]
 
 
 @app.command()
@@ -82,12 +83,27 @@ def import_data(
     layout: Annotated[
         FolderLayout | None, Option(help="What the last names of a photo's path stand for, where Mien asks.")
     ] = None,
+    file_column: Column = None,
+    person_column: Column = None,
+    emotion_column: Column = None,
+    only_preview: Annotated[
+        bool, Option("--preview", help="Say how it is understood, and import nothing.")
+    ] = False,
 ) -> None:
-    """Copy a labelled set into the workspace and find its landmarks."""
+    """Say how a labelled set is understood, copy it into the workspace and find its landmarks."""
     from mien.core.datasets.dataset import Options
+    from mien.core.datasets.preview import describe, preview
     from mien.core.datasets.store import default_name, import_dataset
 
-    options = Options(all_views, keep_duplicates, min_confidence, layout)
+    given = {"file": file_column, "person": person_column, "emotion": emotion_column}
+    columns = {role: heading for role, heading in given.items() if heading}
+    options = Options(all_views, keep_duplicates, min_confidence, layout, columns)
+    listing = preview(source, options)
+    for line in describe(listing):
+        say(line)
+    listing.check_sure()
+    if only_preview:
+        return
     dataset = import_dataset(source, name or default_name(source), options, with_progress)
     say(
         f"Imported {dataset.name} ({dataset.layout} layout): {dataset.summary()}. `mien data show` says more."

@@ -182,10 +182,12 @@ def test_london_downloads(served, folder, monkeypatch):
         f"webmorphR.stim-{sources._LONDON_COMMIT}/inst/{name}": path.read_bytes()
         for name, path in zip(names, folder.rglob("*.jpg"), strict=False)
     }
+    info = f"webmorphR.stim-{sources._LONDON_COMMIT}/data-raw/london_info.csv"
+    members[info] = "face_id,face_age,face_gender,face_eth\n001,24,female,white\n"
     (served[0] / "london.zip").write_bytes(zipped(members).getvalue())
-    assert [(e.person, e.emotion) for e in sources.download_london().entries] == [
-        ("001", "neutral"),
-        ("001", "happy"),
+    assert [(e.person, e.emotion, e.attributes["gender"]) for e in sources.download_london().entries] == [
+        ("001", "neutral", "female"),
+        ("001", "happy", "female"),
     ]
 
 
@@ -228,7 +230,7 @@ def test_deleting_names_the_other_sets_with_the_same_photos(folder, mien):
     assert "stay in 'others':" in mien("data", "delete", "set", "--yes")[1]
 
 
-@pytest.mark.parametrize("module, step", [(reading, "share_inside_box"), (store, "_save")])
+@pytest.mark.parametrize("module, step", [(reading, "share_inside_box"), (store, "save_dataset")])
 def test_a_cancelled_import_leaves_nothing(folder, home, monkeypatch, module, step):
     def cancel(*arguments):
         raise KeyboardInterrupt

@@ -1,5 +1,6 @@
 import csv
 import io
+import shutil
 
 import openpyxl
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS
+from mien.core.datasets import store
 from mien.core.datasets.manifest import read_manifest
 
 FILES = ["img/a.jpg", "img/Zoë.png", "other/c.jpg", "img/c.jpg"]
@@ -18,7 +21,9 @@ EXPECTED = [("img/a.jpg", "NA", "happy", ""), ("img/Zoë.png", "007", "sad", "")
 def read(tmp_path):
     def read(content, name="m.csv"):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return [(e.file, e.person, e.emotion, e.dropped) for e in read_manifest(tmp_path / name, FILES)]
+        return [
+            (e.file, e.person, e.emotion, e.dropped) for e in read_manifest(tmp_path / name, FILES, {})[0]
+        ]
 
     return read
 
@@ -34,6 +39,8 @@ def read(tmp_path):
         "Expression, Subject ID ,File Name\nHA, NA ,IMG\\A.JPG\nSadness,007,./img/Zoe\u0308.png\n",
         'file,person,emotion\nC:\\study\\img\\a.jpg,NA,Happiness\nZoë,="007",SA\n',
         CLEAN + CLEAN,
+        "Photo,Name,mood\nimg/a.jpg,NA,\uff48\uff41\uff50\uff50\uff59\nimg/Zoë.png,007,sad.\n",
+        CLEAN.replace("img/", "study/img/"),
     ],
 )
 def test_a_manifest_as_people_save_it_reads_like_a_clean_one(read, content):
@@ -68,7 +75,6 @@ def test_a_workbook_reads_as_it_shows(read):
         (CLEAN + "img/a.jpg,NA,sad\n", "row 4: img/a.jpg has other labels in row 2"),
         (CLEAN + "img/c.jpg,Doe, Jane,sad\n", "row 4: it has more cells"),
         (CLEAN.replace(",NA", ',"NA'), "row 2: .* quote"),
-        ("file,subject,participant,emotion\n", "'subject' and 'participant' could each be the person"),
     ],
 )
 def test_an_ambiguous_manifest_names_the_cause(read, content, message):
@@ -91,3 +97,64 @@ def test_any_name_of_a_person_stays_as_written(read, person, separator):
         [["file", "person", "emotion"], ["a.jpg", person, "sad"]]
     )
     assert read(text.getvalue())[0][1] == person
+
+
+@pytest.mark.parametrize("start", ["", "study/", "C:/study/"])
+def test_a_missing_file_never_takes_another_of_its_name(tmp_path, start):
+    (tmp_path / "m.csv").write_text(f"file,person\n{start}p1/happy.jpg,p1\n{start}p9/happy.jpg,p9\n")
+    entries, _ = read_manifest(tmp_path / "m.csv", ["happy.jpg", "p1/happy.jpg"], {})
+    assert [e.file for e in entries if not e.dropped] == ["p1/happy.jpg"]
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    """Writes one for two people's photos, which lie in a sibling folder."""
+    photos = [(person, emotion) for person in (1, 2) for emotion in ("happy", "sad")]
+    for folder in ("photos", "tables"):
+        (tmp_path / folder).mkdir()
+
+    def write(header, row):
+        lines = [header]
+        for number, (person, emotion) in enumerate(photos):
+            source = ASSETS / f"demo/invented-0{person}/{emotion}/1.jpg"
+            file = shutil.copy(source, tmp_path / f"photos/{number}.jpg")
+            lines.append(row.format(number=number, file=file, person=f"p{person}", emotion=emotion))
+        (tmp_path / "tables/m.csv").write_text("\n".join(lines))
+        return tmp_path / "tables/m.csv"
+
+    return write
+
+
+def test_row_numbers_are_no_people_and_photos_may_lie_in_a_sibling_folder(manifest, mien):
+    table = manifest("ID,Photo,Name,Emotion", "{number},{file},{person},{emotion}")
+    status, printed = mien("data", "import", table, "--preview")
+    assert status == 0 and "person from 'Name'" in printed and store.dataset_names() == [store.DEMO]
+    assert "4 photos of 2 people in 2 emotions" in mien("data", "import", table)[1]
+    assert store.load_dataset("tables").photos[0].file == "photos/0.jpg"
+
+
+def test_a_zips_manifest_reaches_no_file_outside_it(manifest, mien, tmp_path):
+    folder = manifest("file,person,emotion", "{file},{person},{emotion}").parent
+    status, printed = mien("data", "import", shutil.make_archive(tmp_path / "set", "zip", folder))
+    assert status == 2 and "the file is missing" in printed
+
+
+@pytest.mark.parametrize(
+    "header, doubt, answer",
+    [
+        ("ID,file,who,emotion", "'ID' differs in every row", ["--person-column", "who"]),
+        (
+            "subject,file,participant,emotion",
+            "'subject' and 'participant' could each be the person",
+            ["--person-column", "participant"],
+        ),
+        ("age,file,person,Gefühl", "Is it 'Gefühl'?", ["--emotion-column", "gefühl"]),
+        ("age,Datei,person,emotion", "--file-column", ["--file-column", "Datei"]),
+    ],
+)
+def test_doubtful_columns_are_asked_about(manifest, mien, header, doubt, answer):
+    table = manifest(header, "{number},{file},{person},{emotion}")
+    for command in (["data", "import"], ["rank"]):
+        status, printed = mien(*command, table)
+        assert status == 2 and doubt in printed
+    assert "4 photos of 2 people in 2 emotions" in mien("data", "import", table, *answer)[1]

@@ -13,15 +13,17 @@ from filelock import FileLock, Timeout
 
 from mien.core.base.errors import MienError
 from mien.core.base.workspace import workspace
-from mien.core.datasets.listing import MAX_FILES
+from mien.core.datasets.manifest import SUFFIXES
 
+MAX_FILES = 2_000_000
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_INFLATION = 200  # photos hardly pack at all
+_LABELS = (*SUFFIXES, ".txt", ".json", ".npy")
 
 
 @contextmanager
-def opened(source: Path | BinaryIO) -> Iterator[Path]:
-    """A folder or a manifest as it is, and a zip as a folder."""
+def opened(source: Path | BinaryIO, labels_only: bool = False) -> Iterator[Path]:
+    """A folder or a manifest as it is, and a zip as a folder. With `labels_only`, a zip's photos are empty files."""
     if isinstance(source, Path) and not source.exists():
         raise MienError(f"{source} does not exist.")
     if isinstance(source, Path) and (source.is_dir() or source.suffix.lower() != ".zip"):
@@ -31,12 +33,17 @@ def opened(source: Path | BinaryIO) -> Iterator[Path]:
         shutil.rmtree(workspace("unpacking"))  # faces that a killed import left
         with tempfile.TemporaryDirectory(dir=workspace("unpacking")) as folder:
             try:
-                _unpack(source, Path(folder))
+                _unpack(source, Path(folder), labels_only)
             except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
                 raise MienError(
                     f"The zip is damaged or locked ({error}). Unpack it and import the folder."
                 ) from None
             yield Path(folder)
+
+
+def holds(folder: Path) -> bool:
+    """Whether it came out of a zip, whose manifest has no business with other files of this computer."""
+    return folder.parent.name == "unpacking" and folder.parent.samefile(workspace("unpacking"))
 
 
 def clear_abandoned() -> None:
@@ -45,7 +52,7 @@ def clear_abandoned() -> None:
         shutil.rmtree(workspace("unpacking"))
 
 
-def _unpack(source: Path | BinaryIO, folder: Path) -> None:
+def _unpack(source: Path | BinaryIO, folder: Path, labels_only: bool) -> None:
     with zipfile.ZipFile(source) as archive:
         members = [member for member in archive.infolist() if "__MACOSX" not in member.filename]
         size, packed = sum(m.file_size for m in members), sum(m.compress_size for m in members)
@@ -59,4 +66,10 @@ def _unpack(source: Path | BinaryIO, folder: Path) -> None:
             if path.anchor or ".." in path.parts:
                 raise MienError(f"The zip is refused: {member.filename} would land outside its folder.")
             member.filename = member.filename.replace("\\", "/")
-        archive.extractall(folder, members)
+        for member in members:
+            place = folder / member.filename
+            if labels_only and not member.is_dir() and place.suffix.lower() not in _LABELS:
+                place.parent.mkdir(parents=True, exist_ok=True)
+                place.touch()
+            else:
+                archive.extract(member, folder)

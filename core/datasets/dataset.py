@@ -14,7 +14,7 @@ from mien.core.base.errors import MienError
 from mien.core.base.files import digest_of
 from mien.core.base.pools import Progress, parallel_map, quietly
 from mien.core.datasets.entries import Entry
-from mien.core.datasets.listing import list_photos
+from mien.core.datasets.listing import read_listing
 from mien.core.datasets.manifest import MISSING
 from mien.core.datasets.measure import MEASUREMENT, LandmarkCache, share_inside_box
 from mien.core.media.read import read_rgb
@@ -30,6 +30,9 @@ class Options:
     keep_duplicates: bool = False
     min_confidence: float | None = None  # None: the thesis's for FDF, else no filter
     folders: FolderLayout | None = None  # None: told by the names
+    columns: dict[str, str] = field(
+        default_factory=dict
+    )  # a manifest's headings by role, where the user says
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,9 @@ def read_dataset(
     source: Path, name: str, options: Options, progress: Progress = quietly, caching: bool = True
 ) -> Dataset:
     """Landmarks are cached last, so that a reading that fails or is cancelled leaves none."""
-    root, layout, entries = list_photos(source, options.all_views, options.folders)
+    listing = read_listing(source, options.all_views, options.folders, options.columns)
+    listing.check_sure()
+    root, layout, entries = listing.root, listing.layout, listing.entries
     threshold = (
         options.min_confidence
         if options.min_confidence is not None

@@ -1,5 +1,6 @@
 """A photo of a data set with its labels, and the one spelling of each emotion."""
 
+import unicodedata
 from dataclasses import dataclass, field
 
 _SPELLINGS = {
@@ -16,8 +17,8 @@ _EMOTIONS = {word: name for name, words in _SPELLINGS.items() for word in (name,
 
 
 def emotion_name(label: str) -> str:
-    """`happy` for HA, Happiness and the like. Unknown labels only lose their capitals."""
-    word = " ".join(label.casefold().split())
+    """`happy` for HA, Happiness and the like. Unknown labels only lose their capitals and stray punctuation."""
+    word = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).strip(" .,;:。、'\"“”")
     return _EMOTIONS.get(word, word)
 
 

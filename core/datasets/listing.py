@@ -1,29 +1,48 @@
 """The photos and labels of a folder, in whichever layout it has."""
 
-from dataclasses import replace
+import os
+import posixpath
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from mien.core.base.choices import FolderLayout
 from mien.core.base.errors import MienError
 from mien.core.base.files import files_under
-from mien.core.datasets import layouts, manifest
+from mien.core.datasets import archive, layouts, manifest
+from mien.core.datasets.archive import MAX_FILES
+from mien.core.datasets.columns import NONE, Chosen, Columns
 from mien.core.datasets.entries import Entry
 from mien.core.datasets.folders import UnknownLayout as UnknownLayout
 from mien.core.datasets.folders import read_folders
 from mien.core.media.formats import format_named_by
 
-MAX_FILES = 2_000_000
 _NO_PHOTOS = (*manifest.SUFFIXES, ".txt", ".md", ".json", ".npy", ".db", ".ini", ".pdf", ".tem")
+
+
+@dataclass(frozen=True)
+class Listing:
+    root: Path  # the folder that file names start from
+    layout: str
+    entries: list[Entry]  # one for every photo
+    columns: Columns | None = None  # of a manifest
+
+    def check_sure(self) -> None:
+        for role, doubt in self.columns.doubts.items() if self.columns else ():
+            raise MienError(
+                f"{doubt} Say which column is the {role}, or '{NONE}', when you import the set (--{role}-column)."
+            )
 
 
 def list_photos(
     source: Path, all_views: bool = False, folders: FolderLayout | None = None
 ) -> tuple[Path, str, list[Entry]]:
-    """The folder that file names start from, the layout's name, and an entry for every photo.
+    listing = read_listing(source, all_views, folders, {})
+    return listing.root, listing.layout, listing.entries
 
-    `source` is a folder or a manifest.
-    """
+
+def read_listing(source: Path, all_views: bool, folders: FolderLayout | None, columns: Chosen) -> Listing:
+    """`source` is a folder or a manifest."""
     root = (source if source.is_dir() else source.parent).absolute()
     paths = list(islice(files_under(root), MAX_FILES + 1))
     if paths and paths[-1].is_dir():
@@ -37,23 +56,50 @@ def list_photos(
         if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.split("/"))
     ]
     photos = [file for file in files if not file.lower().endswith(_NO_PHOTOS)]
-    layout, entries = _recognise(root, files, photos, None if source.is_dir() else source.name, folders)
+    table = None if source.is_dir() else source.name
+    listing = _recognise(root, files, photos, table, folders, columns)
+    if columns and not listing.columns:
+        raise MienError(f"Columns were chosen, but the photos are labelled by the {listing.layout} layout.")
 
-    listed = {entry.file for entry in entries}
+    listed = {entry.file for entry in listing.entries}
     unlisted = [file for file in photos if file not in listed and format_named_by(PurePosixPath(file))]
-    entries += [Entry(file, dropped=f"it has no place in the {layout} layout") for file in unlisted]
-    return (
-        root,
-        layout,
-        [replace(e, dropped="") if all_views and e.dropped == layouts.SIDE_VIEW else e for e in entries],
+    entries = [
+        *(
+            replace(e, dropped="") if all_views and e.dropped == layouts.SIDE_VIEW else e
+            for e in listing.entries
+        ),
+        *(Entry(file, dropped=f"it has no place in the {listing.layout} layout") for file in unlisted),
+    ]
+    return _enclosed(replace(listing, entries=entries))
+
+
+def _enclosed(listing: Listing) -> Listing:
+    """With a root that holds every photo. Outputs are named after these files, so none may start with `..`."""
+    outside = [e.file for e in listing.entries if e.file.startswith("../") and e.dropped != manifest.MISSING]
+    if not outside:
+        return listing
+    root = os.path.commonpath(
+        [os.path.normpath(listing.root), *(os.path.normpath(listing.root / file) for file in outside)]
     )
+    entries = [
+        e
+        if e.dropped == manifest.MISSING
+        else replace(e, file=Path(os.path.relpath(listing.root / e.file, root)).as_posix())
+        for e in listing.entries
+    ]
+    return replace(listing, root=Path(root), entries=entries)
 
 
 def _recognise(
-    root: Path, files: list[str], photos: list[str], chosen: str | None, folders: FolderLayout | None
-) -> tuple[str, list[Entry]]:
+    root: Path,
+    files: list[str],
+    photos: list[str],
+    chosen: str | None,
+    folders: FolderLayout | None,
+    columns: Chosen,
+) -> Listing:
     if folders and (entries := read_folders(photos, folders)):
-        return "folders", entries
+        return Listing(root, "folders", entries)
     if folders:
         raise MienError(f"No photo in {root} lies deep enough for the layout {folders}.")
     tables = [
@@ -64,9 +110,9 @@ def _recognise(
         folder = table.removesuffix(PurePosixPath(table).name)
         try:
             inside = [file.removeprefix(folder) for file in photos if file.startswith(folder)]
-            manifests[table] = [
-                replace(e, file=folder + e.file) for e in manifest.read_manifest(root / table, inside)
-            ]
+            entries, found = manifest.read_manifest(root / table, inside, columns, archive.holds(root))
+            entries = [replace(e, file=posixpath.normpath(folder + e.file)) for e in entries]
+            manifests[table] = Listing(root, "manifest", entries, found)
         except manifest.NotAManifest as error:
             if chosen:
                 raise
@@ -75,8 +121,8 @@ def _recognise(
         raise MienError(
             f"{' and '.join(list(manifests)[:2])} are both manifests. Give the one to use in place of the folder."
         )
-    for entries in manifests.values():
-        return "manifest", entries
+    for listing in manifests.values():
+        return listing
 
     for name, layout in layouts.PUBLISHED.items():
         try:
@@ -84,9 +130,9 @@ def _recognise(
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise MienError(f"This looks like {name}, but its label files are damaged ({error!r}).") from None
         if len(entries) > len(photos) / 2:
-            return name, entries
+            return Listing(root, name, entries)
     if entries := read_folders(photos):
-        return "folders", entries
+        return Listing(root, "folders", entries)
     raise UnknownLayout(
         f"No labelled photos were found. Mien reads {', '.join(layouts.PUBLISHED)}, person/emotion/ folders, "
         f"and a CSV or xlsx manifest with the columns file, person and emotion.{not_one}"

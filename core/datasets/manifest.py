@@ -5,20 +5,16 @@ import datetime
 import io
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from mien.core.base.errors import MienError
+from mien.core.datasets.columns import ROLES, Chosen, Columns, find_columns, is_header
 from mien.core.datasets.entries import Entry, emotion_name
+from mien.core.datasets.typed_paths import finder
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_BYTES = 50 * 2**20
-_HEADINGS = {
-    "file": ("file", "filename", "filepath", "path", "image", "imagefile", "imagename", "photo", "picture"),
-    "person": ("person", "personid", "subject", "subjectid", "participant", "participantid", "patient", "patientid", "identity", "id"),
-    "emotion": ("emotion", "emotionlabel", "expression", "label"),
-}  # fmt: skip
 MISSING = "the file is missing"
 _NO_LABEL = ("n/a", "na", "-", "?", "nan", "null")
 Rows = list[list[str]]
@@ -28,16 +24,25 @@ class NotAManifest(MienError):
     pass
 
 
-def read_manifest(path: Path, files: list[str]) -> list[Entry]:
-    """`files` are all the files of the set's folder. A row can name only one of those."""
-    rows = read_table(path)
-    header = _header_row(rows)
+def read_manifest(
+    path: Path, files: list[str], chosen: Chosen, confined: bool = False
+) -> tuple[list[Entry], Columns]:
+    """`files` are all the files of the manifest's folder. If `confined`, a row can name only one of those."""
+    rows = read_table(path, chosen)
+    header = _header_row(rows, chosen)
     assert header is not None
-    columns, find = _columns(rows[header], path), _finder(files)
+    body = [row for row in rows[header + 1 :] if row != rows[header] and sum(map(bool, row)) > 1]
+    columns = find_columns(rows[header], body, chosen)
+    place = columns.places["file"]
+    find = finder(files, [row[place] for row in body if any(row[place : place + 1])], path.parent, confined)
+    attributes = {name: index for name, index in columns.attributes.items() if name not in ROLES}
     people: dict[str, tuple[str, int]] = {}
     entries: dict[str, tuple[Entry, int]] = {}
     for number, row in enumerate(rows[header + 1 :], header + 2):
-        cells = {name: row[index] if index < len(row) else "" for name, index in columns.items()}
+        cells = {
+            name: row[index] if index < len(row) else ""
+            for name, index in (attributes | columns.places).items()
+        }
         if not any(row) or row == rows[header]:
             continue
         try:
@@ -55,20 +60,23 @@ def read_manifest(path: Path, files: list[str]) -> list[Entry]:
             raise MienError(f"{path.name}, row {number}: {error}.") from None
     if not entries:
         raise MienError(f"{path.name} has a header but no rows.")
-    return [entry for entry, _ in entries.values()]
+    return [entry for entry, _ in entries.values()], columns
 
 
-def read_table(path: Path) -> Rows:
+def read_table(path: Path, chosen: Chosen) -> Rows:
     """The cells, as text, of the one sheet or the one separator that shows a `file` column."""
     if path.stat().st_size > MAX_BYTES:
         raise MienError(f"{path.name} is larger than the limit of {MAX_BYTES >> 20} MiB for a manifest.")
     workbook = path.suffix.lower() == ".xlsx"
     tables = [
-        rows for rows in (_sheets(path) if workbook else _splits(path)) if _header_row(rows) is not None
+        rows
+        for rows in (_sheets(path) if workbook else _splits(path))
+        if _header_row(rows, chosen) is not None
     ]
     if not tables:
         raise NotAManifest(
-            f"{path.name} has no header row with a column 'file' beside 'person' and 'emotion'."
+            f"{path.name} has no header row with a column {chosen.get('file', 'file')!r} beside the labels. "
+            "Name the column of files (--file-column)."
         )
     if workbook and len(tables) > 1:
         raise MienError(f"{path.name} has {len(tables)} sheets that list files. Keep one.")
@@ -131,32 +139,12 @@ def _clean(cell: str) -> str:
     return cell[2:-1] if re.fullmatch(r'=".*"', cell) else cell  # how exports protect leading zeros
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.casefold())
+def _header_row(rows: Rows, chosen: Chosen) -> int | None:
+    return next((index for index, row in enumerate(rows[:200]) if is_header(row, chosen)), None)
 
 
-def _header_row(rows: Rows) -> int | None:
-    for index, row in enumerate(rows[:200]):
-        if sum(map(bool, row)) > 1 and any(_heading(cell) in _HEADINGS["file"] for cell in row):
-            return index
-    return None
-
-
-def _columns(header: list[str], path: Path) -> dict[str, int]:
-    headings, columns = list(map(_heading, header)), {}
-    for role, spellings in _HEADINGS.items():
-        found = [i for i, heading in enumerate(headings) if heading == role]
-        found = found or [i for i, heading in enumerate(headings) if heading in spellings[:-1]]
-        found = found or [i for i, heading in enumerate(headings) if heading == spellings[-1]]
-        if len(found) > 1:
-            names = " and ".join(repr(header[i]) for i in found)
-            raise MienError(
-                f"{path.name}: the columns {names} could each be the {role}. Call just one '{role}'."
-            )
-        if found:
-            columns[role] = found[0]
-    others = {cell.casefold(): i for i, cell in enumerate(header) if cell and i not in columns.values()}
-    return others | columns
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _entry(
@@ -174,8 +162,8 @@ def _entry(
         return None  # a note under the table
     if person:
         # A spreadsheet drops leading zeros, so 7 and 007 may be one person or two.
-        spelling, first = people.setdefault(person.casefold().lstrip("0"), (person, number))
-        if spelling.casefold() != person.casefold():
+        spelling, first = people.setdefault(_folded(person).lstrip("0"), (person, number))
+        if _folded(spelling) != _folded(person):
             raise MienError(
                 f"is the person {person!r} the same as {spelling!r} in row {first}? Spell them alike or apart"
             )
@@ -190,30 +178,3 @@ def _entry(
         {k: v for k, v in cells.items() if v},
         dropped,
     )
-
-
-def _finder(files: list[str]) -> Callable[[str], str | None]:
-    """Match a path as typed: any slashes or capitals, another computer's folders, no extension."""
-
-    def parts(path: str) -> tuple[str, ...]:
-        return PurePosixPath(unicodedata.normalize("NFC", path).replace("\\", "/").casefold()).parts
-
-    exact, by_name = set(files), defaultdict(list)
-    for file in files:
-        *folders, name = parts(file)
-        for known in {name, PurePosixPath(name).stem}:
-            by_name[(*folders, known)].append(file)
-            for start in range(1, len(folders) + 1):
-                by_name[("*", *folders[start:], known)].append(file)
-
-    def find(typed: str) -> str | None:
-        if typed.replace("\\", "/") in exact:
-            return typed.replace("\\", "/")
-        wanted = parts(typed)
-        keys = [wanted, ("*", *wanted), *(wanted[start:] for start in range(1, len(wanted)))]
-        matches = next((by_name[key] for key in keys if key in by_name), [])
-        if len(matches) > 1:
-            raise MienError(f"{typed!r} could be {matches[0]} or {matches[1]}")
-        return matches[0] if matches else None
-
-    return find

@@ -1,5 +1,6 @@
 """Where to get face sets. London's is open, and is fetched on request."""
 
+import os
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,19 +21,19 @@ GATED = {
     "CK+": "https://www.jeffcohn.net/resources",
     "Yale": "http://cvc.cs.yale.edu/cvc/projects/yalefaces/yalefaces.html",
 }
-_FRONT_VIEWS = ("neutral_front", "smiling_front")
+_LONDON_PARTS = ("inst/neutral_front", "inst/smiling_front", "data-raw/london_info.csv")
 
 
 def download_london(progress: Progress = quietly) -> Dataset:
     import pooch
 
     DATASETS.check_free("London")
-    members = [f"webmorphR.stim-{_LONDON_COMMIT}/inst/{view}" for view in _FRONT_VIEWS]
+    members = [f"webmorphR.stim-{_LONDON_COMMIT}/{part}" for part in _LONDON_PARTS]
     with ExitStack() as stack:
         try:
-            first, *_ = stack.enter_context(downloaded(LONDON_URL, pooch.Unzip(members)))
+            files = stack.enter_context(downloaded(LONDON_URL, pooch.Unzip(members)))
         except (OSError, ValueError, zipfile.BadZipFile) as error:
             raise MienError(
                 f"The London set could not be fetched from {LONDON_URL} ({type(error).__name__})."
             ) from None
-        return import_dataset(Path(first).parents[1], "London", Options(), progress)
+        return import_dataset(Path(os.path.commonpath(files)), "London", Options(), progress)
