@@ -51,6 +51,14 @@ def _tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
 @cache
 def _bars() -> "Progress":
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
+    # By default the speed is that of the last 30 s, in which a folder of clips may finish no file.
+    return Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=24 * 3600,
+    )

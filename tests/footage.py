@@ -58,6 +58,57 @@ def write_clip(
     return path
 
 
+def record(path, frames, muxer, codec, sound=None, pixels="yuv420p", options=None, start=0, **tags):
+    """At 25 frames a second, as a recorder would. `tags` are set on the encoder and on each frame."""
+    with av.open(str(path), "w", muxer) as container:
+        stream = container.add_stream(codec, 25, options or {})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt, stream.bit_rate = pixels, 4_000_000
+        for name, value in tags.items():
+            setattr(stream.codec_context, name, value)
+        voice = container.add_stream(sound, 48000, layout="stereo", bit_rate=128_000) if sound else None
+        for number, image in enumerate(frames, start):
+            frame = av.VideoFrame.from_ndarray(image, "rgb24" if image.dtype == np.uint8 else "rgb48le")
+            frame.colorspace = tags.get("colorspace", 2)
+            frame = frame.reformat(format=pixels, dst_color_range="MPEG")
+            frame.pts, frame.time_base = number, Fraction(1, 25)
+            container.mux(stream.encode(frame))
+            if voice:
+                wave = np.sin(np.arange(number * 1920, (number + 1) * 1920) / 9, dtype=np.float32) / 2
+                tone = av.AudioFrame.from_ndarray(np.stack([wave, wave]), "fltp", "stereo")
+                tone.sample_rate, tone.pts = 48000, number * 1920
+                container.mux(voice.encode(tone))
+        container.mux(stream.encode() + (voice.encode() if voice else []))
+    return path
+
+
+def interlaced(path, frames):
+    """MPEG-2, the even lines first. Only a filter can flag a frame as interlaced."""
+    height, width = frames[0].shape[:2]
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1, 25)),
+        graph.add("setfield", "tff"),
+        graph.add("buffersink"),
+    ).configure()
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("mpeg2video", 25, {"flags": "+ildct+ilme", "qmax": "2"})
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv422p"
+        for number, image in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(image, "rgb24")
+            frame.pts = number
+            graph.vpush(frame)
+            container.mux(stream.encode(graph.vpull().reformat(format="yuv422p", dst_color_range="MPEG")))
+        container.mux(stream.encode())
+    return path
+
+
+def woven(first, second):
+    frame = first.copy()
+    frame[1::2] = second[1::2]
+    return frame
+
+
 def read_clip(path):
     """The frames as stored, and their times."""
     with av.open(str(path)) as container:

@@ -161,7 +161,7 @@ def test_only_an_independent_recogniser_clears_an_output(out, mien, monkeypatch)
     status, printed = mien("audit", out.parent / "in", out)
     assert status == 3 and "Not verified" in printed and "Passed" not in printed
     independent = recognizers.Recognizer("other", unit_embedding, 0.4)
-    monkeypatch.setattr(recognizers, "best_recognizer", lambda file: independent)
+    monkeypatch.setattr("mien.core.workflows.auditing.best_recognizer", lambda file: independent)
     status, printed = mien("audit", out.parent / "in", out)
     assert status == 0 and "Passed" in printed
     (out / "x.bin").write_bytes(b"\0")

@@ -19,9 +19,9 @@ from mien.core.evaluation.audit import recognizers
 from mien.core.evaluation.audit.folders import audit_pairs
 from mien.core.faces import recognizer
 from mien.core.faces.landmarks import find_faces
-from mien.core.media.read import read_rgb
+from mien.core.media.read import read_media, read_rgb
 from mien.core.pipeline.batch import run_batch
-from tests.footage import head, read_clip, scene, write_clip
+from tests.footage import head, read_clip, record, scene, write_clip
 
 NAMES = ("Ada Byron", "Mary King", "Noor Khan")
 
@@ -225,3 +225,17 @@ def test_labels_are_named_when_left_out_and_kept_on_request(mien, independent):
     manifest, private = pd.read_csv("out/manifest.csv"), pd.read_csv("out - private map.csv")
     assert list(manifest) == ["file", "person", "emotion", "valence"]
     assert dict(zip(private["real file"], manifest.valence, strict=True)) == valence
+
+
+def test_a_set_shares_recordings_as_mp4_and_animations_as_they_are(mien, independent):
+    frames = [scene((head(1, "sad"), 60 + i)) for i in range(4)]
+    Path("in/Ada Byron/sad").mkdir()
+    record(Path("in/Ada Byron/sad/1.wmv"), frames, "asf", "wmv2")
+    first, *rest = map(Image.fromarray, frames[::-1])
+    first.save("in/Ada Byron/sad/2.webp", save_all=True, append_images=rest, duration=40)
+    assert share(mien)[0] == 0
+    clips = pd.read_csv("out/manifest.csv").query("emotion == 'sad'").file
+    assert {Path(file).suffix: read_media(Path("out", file)).frame_count for file in clips} == {
+        ".mp4": 4,
+        ".webp": 4,
+    }

@@ -12,6 +12,9 @@ from PIL import Image
 from mien.core.base.arrays import Rgb
 from mien.core.base.errors import MienError
 from mien.core.media.clips import Clip, Frame, reformatter
+from mien.core.media.colour import BT709, HDR, SRGB
+from mien.core.media.formats import UNWRITTEN
+from mien.core.media.sound import sound_packets
 
 # Without B-frames a file needs no edit list, which players and editors round.
 _H264 = "libx264", {"crf": "19", "preset": "veryfast", "bf": "0", "rc-lookahead": "0"}
@@ -23,7 +26,10 @@ _WRITERS = {
     "AVI": ("avi", "mpeg4", {"qmin": "2", "qmax": "2", "g": "30"}),
     "WEBM": ("webm", *_VP9),
     "GIF": ("gif", "gif", {}),
+    "PNG": ("apng", "apng", {"pred": "paeth", "compression_level": "2"}),
+    "WEBP": ("webp", "libwebp", {"lossless": "1", "compression_level": "1", "quality": "25"}),
 }
+_PIXELS = {"GIF": "pal8", "PNG": "rgb24", "WEBP": "bgra"}
 _BT601 = 6
 
 
@@ -36,6 +42,7 @@ class ClipWriter(ExitStack):
             raise MienError(f"a {kind} file can't hold its timestamps; choose MP4, MOV, MKV or WebM")
         muxer, codec, options = _WRITERS[kind]
         exact = {"movie_timescale": str(clip.time_base.denominator), "fflags": "+bitexact"}
+        exact |= clip.muxer_options if kind == clip.kind else {}
         self._container = self.enter_context(
             av.open(self.enter_context(path.open("wb")), "w", muxer, container_options=exact)
         )
@@ -45,16 +52,23 @@ class ClipWriter(ExitStack):
         stream.time_base = context.time_base = clip.time_base
         context.width, context.height = (portrait_side,) * 2 if portrait_side else clip.size_wh
         odd = codec == "libx264" and (context.width % 2 or context.height % 2)
-        context.pix_fmt = "pal8" if kind == "GIF" else "yuv444p" if odd else "yuv420p"
+        context.pix_fmt = _PIXELS.get(kind, "yuv444p" if odd else "yuv420p")
         context.thread_type = "FRAME"
-        context.color_range = ColorRange.MPEG
-        context.colorspace = _BT601 if clip.sample.format.is_rgb else clip.sample.colorspace
+        toned_down = clip.sample.color_trc in HDR  # by Frame.rgb
+        self._is_rgb = kind in _PIXELS
+        if not self._is_rgb:
+            context.color_range = ColorRange.MPEG
+            own = _BT601 if clip.sample.format.is_rgb else clip.sample.colorspace
+            context.colorspace = BT709 if toned_down else own
         if not portrait_side:
-            context.color_primaries, context.color_trc = clip.sample.color_primaries, clip.sample.color_trc
+            context.color_primaries, context.color_trc = (BT709, SRGB) if toned_down else clip.colour_codes
             context.sample_aspect_ratio = clip.pixel_aspect ** (-1 if clip.turned else 1)
         self._format, self._colorspace = context.pix_fmt, context.colorspace
         self._durations: dict[int, int] = {}
-        self._sound = self._sound_of(clip, kind) if keep_audio and clip.has_sound else iter(())
+        self._sound: Iterator[av.Packet] = iter(())
+        if keep_audio and clip.has_sound:
+            source = self.enter_context(clip.opened())
+            self._sound = sound_packets(source, self._container, kind, clip.kind == UNWRITTEN)
         self._next_sound = next(self._sound, None)
         self._portrait = bool(portrait_side)
 
@@ -67,6 +81,8 @@ class ClipWriter(ExitStack):
             palette[:255, 0], palette[: len(colours), 1:] = 255, colours
             return av.VideoFrame.from_ndarray((np.asarray(image), palette), "pal8")  # type: ignore[arg-type]
         picture = av.VideoFrame.from_numpy_buffer(rgb, "rgb24")
+        if self._is_rgb:
+            return picture.reformat(format=self._format)
         picture.colorspace = self._colorspace
         return reformatter("encoding").reformat(
             picture, format=self._format, dst_color_range=ColorRange.MPEG, threads=1
@@ -97,14 +113,3 @@ class ClipWriter(ExitStack):
             if (packet.dts or 0) * packet.time_base >= start:
                 self._container.mux(packet)
             self._next_sound = next(self._sound, None)
-
-    def _sound_of(self, clip: Clip, kind: str) -> Iterator[av.Packet]:
-        source = self.enter_context(clip.opened())
-        try:
-            copies = {s.index: self._container.add_stream_from_template(s) for s in source.streams.audio}
-        except ValueError:
-            raise MienError(f"its sound can't be kept in a {kind} file; MKV holds any") from None
-        for packet in source.demux(*source.streams.audio):
-            if packet.size:
-                packet.stream = copies[packet.stream.index]
-                yield packet

@@ -1,13 +1,13 @@
 """Reading video and animated GIF files, a frame at a time."""
 
-import io
 import threading
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import av
 import cv2
@@ -17,11 +17,22 @@ from av.video.reformatter import VideoReformatter
 
 from mien.core.base.arrays import Rgb
 from mien.core.base.errors import MienError, NotMedia
-from mien.core.media.formats import CLIP_FORMATS, format_named_by
+from mien.core.media.clock import Clock
+from mien.core.media.colour import HDR, as_srgb
+from mien.core.media.contents import OnlySound, Source, opened
+from mien.core.media.endings import is_cut_short
+from mien.core.media.fields import field_alone, first_field
+from mien.core.media.formats import CLIP_FORMATS, UNWRITTEN, format_named_by
 
 MAX_PIXELS = 8192 * 4320
-# Playlists are formats too, and would fetch whatever they name.
-_ONLY_THE_FILE = {"format_whitelist": "mov,matroska,avi,gif", "protocol_whitelist": "none"}
+_KINDS = {"mov": "MP4", "matroska": "MKV", "avi": "AVI", "gif": "GIF"}  # by FFmpeg's demuxer
+# FFmpeg has more: playlists, which would fetch whatever they name, and some that take text or noise for video.
+_OTHER_DEMUXERS = (
+    "mpegts,mpeg,asf,flv,live_flv,mxf,dv,ogg,rm,nut,wtv,gxf,lxf,nsv,nuv,swf,ivf,cine,ser,dhav,ifv,hxvs,mxg,"
+    "yuv4mpegpipe,mjpeg,mpjpeg,h264,hevc,vvc,av1,obu,m4v,mpegvideo,vc1,dirac,dnxhd"
+)
+_ONLY_THE_FILE = {"format_whitelist": ",".join([*_KINDS, _OTHER_DEMUXERS]), "protocol_whitelist": "none"}
+_LAST_FRAMES = 4  # among which the last one stored is shown
 _MISSING_SECONDS = 0.25
 _thread = threading.local()
 
@@ -34,12 +45,23 @@ class Frame:
     seconds: float
     picture: av.VideoFrame
     clip: "Clip"
+    first_field: int | None = None  # the line on which it starts, where the frame is interlaced
 
     def rgb(self) -> Rgb:
-        """As a player shows it: upright, and at the clip's first size."""
-        image: Rgb = (
-            reformatter().reformat(self.picture, *self.clip.coded_wh, "rgb24", threads=1).to_ndarray()
-        )
+        """As a player shows it: upright, at the clip's first size, in SDR, and of one moment."""
+        return self._shown(self.first_field)
+
+    def second_field(self) -> Rgb | None:
+        return None if self.first_field is None else self._shown(1 - self.first_field)
+
+    def _shown(self, field: int | None) -> Rgb:
+        primaries, transfer = self.clip.colour_codes
+        pixels = "rgb48le" if transfer in HDR else "rgb24"
+        image: Rgb = reformatter().reformat(self.picture, format=pixels, threads=1).to_ndarray()
+        image = as_srgb(image, primaries, transfer) if transfer in HDR else image
+        image = image if field is None else field_alone(image, field)
+        if image.shape[1::-1] != self.clip.coded_wh:
+            image = cv2.resize(image, self.clip.coded_wh, interpolation=cv2.INTER_AREA)
         (a, b), (c, d) = self.clip.display
         if b:
             image, a, d = cv2.transpose(image), c, b
@@ -47,26 +69,26 @@ class Frame:
 
 
 class Clip:
-    """Opening one reads it through without decoding, so that a truncated file is refused at once."""
+    """Opening one reads it through, so that a truncated file is refused at once."""
 
-    def __init__(self, source: Path | bytes) -> None:
+    def __init__(self, source: Source) -> None:
         self._source = source
+        self.muxer_options: dict[str, str] = {}  # for a copy in its own format
         with self.opened() as container:
             stream = _pictures_of(container)
             if stream.width * stream.height > MAX_PIXELS:
                 raise MienError("its frames are larger than the limit of 8192 by 4320 pixels")
-            self.kind = {"gif": "GIF", "avi": "AVI", "matroska,webm": "MKV"}.get(container.format.name, "MP4")
+            self.kind = kind_of(container)
             self.time_base = stream.time_base or Fraction(1, 1000)
             self.rate = stream.guessed_rate or Fraction(25)
             self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
             self.has_sound = bool(container.streams.audio)
-            self.frame_count = _count_frames(container)
-        if self.kind == "GIF":
-            self._check_gif()
+            self.frame_count = _count_frames(container, source)
         first = next(self.frames(), None)
         if first is None:
             raise MienError("it holds no frames")
         self.sample = first.picture  # for its colour tags
+        self.colour_codes = first.picture.color_primaries, first.picture.color_trc
         self.coded_wh = first.picture.width, first.picture.height
         self.display = _display_matrix(first.picture)
         self.turned = bool(self.display[0][1])
@@ -74,23 +96,25 @@ class Clip:
 
     def frames(self) -> Iterator[Frame]:
         with self.opened() as container:
-            stream, last = _pictures_of(container), None
+            stream, clock = _pictures_of(container), Clock(container, self.time_base)
             stream.thread_type = "AUTO"
             usual = max(1, round(1 / self.rate / self.time_base))
             for index, picture in enumerate(container.decode(stream)):
-                # AVI stores no times. Its frames simply follow each other.
-                pts = picture.dts if self.kind == "AVI" and not stream.has_b_frames else picture.pts
-                if pts is None or (self.kind == "AVI" and stream.has_b_frames):
-                    pts = 0 if last is None else last + usual
-                last = pts if last is None else max(pts, last + 1)
-                yield Frame(
-                    index, last, picture.duration or usual, float(last * self.time_base), picture, self
-                )
+                stamp, duration = picture.pts, picture.duration or usual
+                if self.kind == "AVI":  # it stores no times; its frames simply follow each other
+                    stamp = None if stream.has_b_frames else picture.dts
+                pts, field = clock.time_of(stamp, duration), first_field(picture, stream.codec_context)
+                yield Frame(index, pts, duration, float(pts * self.time_base), picture, self, field)
 
     def kind_for(self, name: PurePath) -> str:
         """The format that an output of this name is written in."""
         named = format_named_by(name)
-        return named if named in CLIP_FORMATS else self.kind
+        return named if named in CLIP_FORMATS else "MP4" if self.kind == UNWRITTEN else self.kind
+
+    def has_unread_pictures(self) -> bool:
+        """Only the first video is decoded. A second camera, a poster or an attachment is not."""
+        with self.opened() as container:
+            return sum(stream.type in ("video", "attachment") for stream in container.streams) > 1
 
     def middle(self) -> Rgb:
         frame = next(islice(self.frames(), self.frame_count // 2, None), None)
@@ -98,29 +122,27 @@ class Clip:
             raise MienError("it is damaged (frames are missing)")
         return frame.rgb()
 
-    @contextmanager
-    def opened(self) -> Iterator[InputContainer]:
-        with self._file() as file:
+    def opened(self) -> AbstractContextManager[InputContainer]:
+        return container_of(self._source)
+
+
+@contextmanager
+def container_of(source: Source) -> Iterator[InputContainer]:
+    with opened(source) as file:
+        try:
+            container = av.open(file, "r", container_options=_ONLY_THE_FILE, metadata_errors="ignore")
+        except (av.FFmpegError, OSError, ValueError):
+            raise NotMedia("it is no photo or video in a known format, or its header is damaged") from None
+        with container:
             try:
-                container = av.open(file, "r", container_options=_ONLY_THE_FILE, metadata_errors="ignore")
-            except (av.FFmpegError, OSError, ValueError):
-                raise NotMedia(
-                    "it is no photo or video in a known format, or its header is damaged"
-                ) from None
-            with container:
-                try:
-                    yield container
-                except av.InvalidDataError as error:
-                    raise MienError(f"it is damaged ({error.strerror})") from error
+                yield container
+            except av.InvalidDataError as error:
+                raise MienError(f"it is damaged ({error.strerror})") from error
 
-    def _file(self) -> io.BufferedIOBase:
-        return self._source.open("rb") if isinstance(self._source, Path) else io.BytesIO(self._source)
 
-    def _check_gif(self) -> None:
-        with self._file() as file:
-            file.seek(max(0, file.seek(0, io.SEEK_END) - 64))
-            if not file.read().rstrip(b"\0\r\n").endswith(b"\0;"):
-                raise MienError("it is truncated (the GIF has no end mark)")
+def kind_of(container: InputContainer) -> str:
+    _pictures_of(container)
+    return _KINDS.get(container.format.name.split(",")[0], UNWRITTEN)
 
 
 def reformatter(purpose: str = "decoding") -> VideoReformatter:
@@ -134,25 +156,35 @@ def _pictures_of(container: InputContainer) -> av.VideoStream:
             if stream.codec_context is None:
                 raise MienError("its video is in a codec that Mien can't decode")
             return stream
-    raise NotMedia("it holds no video")
+    raise (OnlySound if container.streams.audio else NotMedia)("it holds no video")
 
 
-def _count_frames(container: InputContainer) -> int:
+def _count_frames(container: InputContainer, source: Source) -> int:
     """FFmpeg stops quietly where a file does, so its end is held against the length that it declares."""
-    pictures, count, end, cut = _pictures_of(container), 0, 0.0, False
+    pictures, count, end, cut, position = _pictures_of(container), 0, 0.0, False, 0
+    # In recorders' formats a packet may be half a frame, or one that depends on frames before the file's start.
+    decoding, spoilt = kind_of(container) == UNWRITTEN, deque[bool](maxlen=_LAST_FRAMES)
     for packet in container.demux():
+        if packet.stream is pictures and decoding:
+            decoded = [picture.is_corrupt for picture in pictures.decode(packet)]
+            count += len(decoded)
+            spoilt.extend(decoded)
+        elif packet.stream is pictures and packet.size:
+            count += not packet.is_discard
         if packet.size:
-            count += packet.stream is pictures and not packet.is_discard
             end = max(
                 end,
                 float((max(packet.pts or 0, packet.dts or 0) + (packet.duration or 0)) * packet.time_base),
             )
-            cut = packet.is_corrupt
+            cut, position = packet.is_corrupt, (packet.pos or 0) + packet.size
     declared = (container.duration or 0) / av.time_base
     if container.format.name == "avi":
         declared = float(pictures.frames * (pictures.time_base or 0))
-    if cut or end < declared - _MISSING_SECONDS:
+    if end < declared - _MISSING_SECONDS:
         raise MienError(f"it is truncated (it ends after {end:.1f} of {declared:.1f} seconds)")
+    with opened(source) as file:
+        if cut or any(spoilt) or is_cut_short(file, container.format.name, position):
+            raise MienError(f"it is truncated (it breaks off after {count:,} frames)")
     return count
 
 

@@ -1,6 +1,8 @@
 """Reading image files, whatever their name says they are."""
 
 import io
+import re
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +16,7 @@ from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from mien.core.base.arrays import Array
 from mien.core.base.errors import MienError, NotMedia
+from mien.core.media.colour import as_srgb, differs_from_srgb
 from mien.core.media.formats import PHOTO_FORMATS
 from mien.core.media.page import Page
 from mien.core.media.profiles import colour_only
@@ -22,6 +25,7 @@ MAX_PIXELS = 150_000_000  # of one page
 MAX_TOTAL_PIXELS = 600_000_000
 MAX_PAGES = 5000
 MAX_BYTES = 2**31
+_MAX_JOINED_JPEGS = 7  # a phone adds a few maps to a photo; more are Motion JPEG
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -36,22 +40,43 @@ class Photo:
     loop: int | None = None
 
 
+class Animated(NotMedia):
+    """The file is an animated GIF, PNG or WebP."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__("it is an animation, not a photo")
+        self.kind = kind
+
+
 def open_photo(file: BinaryIO) -> Image.Image:
     """Reads only the header."""
-    with _plain_errors():
+    with plain_errors():
         image = Image.open(file, formats=list(PHOTO_FORMATS))
-        if image.format == "GIF" and getattr(image, "is_animated", False):
-            raise NotMedia("it is an animation, not a photo")
+        if image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False):
+            raise Animated(image.format)
+        if image.format == "JPEG" and _start_of(file).count(b"\xff\xd9\xff\xd8") > _MAX_JOINED_JPEGS:
+            raise NotMedia("it is a video, not a photo")
+        tags = getattr(image, "tag_v2", {})
+        if 50706 in tags or (330 in tags and tags.get(254, 0) & 1):  # DNG, or a thumbnail before the picture
+            raise MienError("it is a camera's raw file, which Mien does not read")
         return image
 
 
+def _start_of(file: BinaryIO) -> bytes:
+    position = file.tell()
+    file.seek(0)
+    content = file.read(2**23)
+    file.seek(position)
+    return content
+
+
 def read_photo(file: BinaryIO) -> Photo:
-    with _plain_errors():
+    with plain_errors():
         return _read(open_photo(file), file)
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def plain_errors() -> Iterator[None]:
     try:
         yield
     except (MienError, MemoryError):
@@ -83,7 +108,8 @@ def _read(image: Image.Image, file: BinaryIO) -> Photo:
             raise MienError(
                 f"its pages are larger than the limit of {MAX_TOTAL_PIXELS // 10**6} megapixels in all"
             )
-        pages.append(_page(frame, kind, _deep_samples(frame, file, index)))
+        page = _page(frame, kind, _deep_samples(frame, file, index))
+        pages.append(_in_srgb(page, frame, file) if kind in ("HEIF", "AVIF") and not page.profile else page)
     file.seek(0)
     return Photo(pages, kind, kind == "WEBP" and b"VP8L" in file.read(), loop)
 
@@ -110,6 +136,25 @@ def _page(frame: Image.Image, kind: str, deep: Array | None) -> Page:
     colours = frame.convert("RGB").getcolors(256) if indexed else None
     palette = np.array([colour for _, colour in colours], np.uint8) if colours else None
     return Page(np.atleast_3d(np.asarray(frame)), mode, profile, palette, duration)
+
+
+def _in_srgb(page: Page, frame: Image.Image, file: BinaryIO) -> Page:
+    """HEIF and AVIF may name their colours in an nclx box, and not by a profile."""
+    if nclx := frame.info.get("nclx_profile"):
+        codes = nclx["color_primaries"], nclx["transfer_characteristics"]
+    elif frame.format == "AVIF" and (box := re.search(b"colrnclx(....)", _start_of(file), re.DOTALL)):
+        codes = struct.unpack(">HH", box[1])  # Pillow does not pass it on
+    else:
+        return page
+    if not differs_from_srgb(*codes):
+        return page
+    alpha = [page.samples[..., -1]] * page.mode.endswith("A")
+    samples: Array = page.rgb
+    if frame.format == "HEIF" and frame.info["bit_depth"] > 8 and "RGB" in page.mode:  # Pillow gives only 8
+        file.seek(0)
+        samples = np.asarray(pillow_heif.open_heif(file, convert_hdr_to_8bit=False)[frame.tell()])[..., :3]
+    colours = as_srgb(samples, *codes)
+    return Page(np.dstack([colours, *alpha]), "RGB" + "A" * len(alpha), duration_ms=page.duration_ms)
 
 
 def _deep_samples(frame: Image.Image, file: BinaryIO, index: int) -> Array | None:

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import av
 
+from mien.core.media.animations import Animation
 from mien.core.media.clips import Clip
+from mien.core.media.read import read_media
 
 
 def playable(path: Path) -> bytes:
     """A silent MP4. H.264 is only repacked; anything else is encoded again, at an even size."""
-    clip = Clip(path)
+    clip = read_media(path)
+    if not isinstance(clip, Clip):  # an animation of one frame
+        clip = Animation(path)
     with clip.opened() as source, av.open(content := io.BytesIO(), "w", "mp4") as target:
         stream = source.streams.video[0]
         if stream.codec_context.name == "h264" and stream.pix_fmt == "yuv420p" and clip.kind != "AVI":

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from mien.core.base.errors import MienError
 from mien.core.base.files import files_under
-from mien.core.media.formats import format_named_by
+from mien.core.media.formats import RECORDER_SUFFIXES, UNWRITTEN, as_mp4, format_named_by
+from mien.core.media.read import clip_kind
 from mien.core.pipeline.records import Records
 
 
@@ -41,6 +42,8 @@ def plan(inputs: list[Path], out: Path) -> list[PlannedFile]:
         planned_files = [
             PlannedFile(inputs[0], out, True, kind if kind != format_named_by(inputs[0]) else None)
         ]
+    elif out.suffix.lower() in RECORDER_SUFFIXES and not out.is_dir():
+        raise MienError(f"Mien does not write {out.suffix} files. Give an .mp4 file or a folder as OUT.")
     elif out.exists() and not out.is_dir():
         raise MienError(f"{out} is a file. Give a folder as OUT.")
     else:
@@ -57,7 +60,13 @@ def plan(inputs: list[Path], out: Path) -> list[PlannedFile]:
             raise MienError(
                 f"{planned.target} is an input, and Mien never overwrites one. Choose another OUT."
             )
-    return planned_files
+    taken = {str(planned.target).casefold() for planned in planned_files}
+    return [
+        replace(planned, target=as_mp4(planned.target, taken))
+        if not format_named_by(planned.target) and clip_kind(planned.source) == UNWRITTEN
+        else planned
+        for planned in planned_files
+    ]
 
 
 def check_clear(paths: Iterable[Path], own_names: Container[str]) -> None:

@@ -14,7 +14,14 @@ from mien.core.base.models import ModelError
 from mien.core.base.pools import Progress, quietly
 from mien.core.faces.landmarks import find_faces
 from mien.core.faces.quality import why_unreadable
-from mien.core.media.formats import CLIP_FORMATS, PHOTO_FORMATS, UNSUPPORTED_SUFFIXES, format_named_by
+from mien.core.media.contents import OnlySound, may_hold_pictures
+from mien.core.media.formats import (
+    CLIP_FORMATS,
+    PHOTO_FORMATS,
+    UNSUPPORTED_SUFFIXES,
+    format_named_by,
+    named_as_media,
+)
 from mien.core.media.images import Photo
 from mien.core.media.read import read_media
 from mien.core.methods.base import FaceReplacer
@@ -55,14 +62,19 @@ def run_task(task: Task) -> Result:
     except ModelError:
         raise
     except NotMedia as error:
-        expected = planned.named or format_named_by(planned.source)
-        return Result(
-            FileOutcome(
-                str(planned.source), FileStatus.FAILED if expected else FileStatus.IGNORED, str(error)
-            )
-        )
+        return Result(_unread(planned, error))
     except Exception as error:
         return Result(FileOutcome(str(planned.source), FileStatus.FAILED, in_one_line(error)))
+
+
+def _unread(planned: PlannedFile, error: NotMedia) -> FileOutcome:
+    """To pass over pictures in silence would look like success."""
+    source = planned.source
+    if planned.named or named_as_media(source):
+        return FileOutcome(str(source), FileStatus.FAILED, str(error))
+    if not isinstance(error, OnlySound) and source.is_file() and may_hold_pictures(source):
+        return FileOutcome(str(source), FileStatus.FAILED, f"it may hold pictures, but {error}")
+    return FileOutcome(str(source), FileStatus.IGNORED, str(error))
 
 
 def _anonymize(task: Task) -> Result:
@@ -77,7 +89,7 @@ def _anonymize(task: Task) -> Result:
         raise NotMedia("it is a broken link or no regular file")
 
     # What is no media needs no hashing, and what is skipped no decoding.
-    media = None if format_named_by(planned.source) else read_media(planned.source)
+    media = None if format_named_by(planned.target) else read_media(planned.source)
     digest = digest_of(planned.source)
     recipe = _recipe(planned, digest, task.settings)
     records = task.records.get(digest, planned.target) if task.records else []
@@ -129,7 +141,7 @@ def _clip(clip: "Clip", digest: str, task: Task) -> tuple[FileOutcome, dict[str,
     from mien.core.pipeline.clip import anonymize_clip
 
     planned, settings = task.planned, task.settings
-    if planned.kind and planned.kind not in CLIP_FORMATS:
+    if planned.kind and planned.kind not in (*CLIP_FORMATS, clip.kind):
         raise MienError(f"it is a video, and {planned.target.name} names a photo")
     task.staging.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=task.staging))

@@ -19,7 +19,8 @@ from mien.core.datasets.dataset import Dataset
 from mien.core.datasets.entries import Entry, emotion_name, is_emotion
 from mien.core.evaluation.audit.folders import Audit, Pair, audit_pairs
 from mien.core.evaluation.audit.recognizers import Recognizer, best_recognizer
-from mien.core.media.formats import CLIP_FORMATS, format_named_by
+from mien.core.media.formats import CLIP_FORMATS, SUFFIXES, format_named_by
+from mien.core.media.read import clip_kind
 from mien.core.pipeline.batch import run_batch
 from mien.core.pipeline.linking import linked
 from mien.core.pipeline.outcomes import Action, FileOutcome, FileStatus
@@ -167,11 +168,12 @@ def _audit(files: dict[str, _File], recognizer: Recognizer, progress: Progress) 
 
 
 def _planned(dataset: Dataset, entry: Entry, stem: Path, linkable: bool) -> PlannedFile:
-    """Clips keep their format. Photos all become PNG, since a format can tell where a photo came from."""
-    name = PurePosixPath(entry.file)
-    is_clip = format_named_by(name) in CLIP_FORMATS
-    target = stem.with_suffix(name.suffix.lower() if is_clip else ".png")
-    return PlannedFile(dataset.path(entry), target, True, None if is_clip else "PNG", entry.person * linkable)
+    """Clips keep their format if they can. Photos all become PNG, since a format can tell where one came from."""
+    source, name = dataset.path(entry), PurePosixPath(entry.file)
+    if not (kind := clip_kind(source)):
+        return PlannedFile(source, stem.with_suffix(".png"), True, "PNG", entry.person * linkable)
+    suffix = name.suffix.lower() if format_named_by(name) in CLIP_FORMATS else SUFFIXES.get(kind, [".mp4"])[0]
+    return PlannedFile(source, stem.with_suffix(suffix), True, None, entry.person * linkable)
 
 
 def _labelled_face(outcome: FileOutcome) -> Path | None:

@@ -19,7 +19,7 @@ from mien.core.evaluation.audit.media import audit_media
 from mien.core.evaluation.audit.outputs import Output
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.results import Audit as Audit
-from mien.core.media.formats import format_named_by
+from mien.core.media.formats import RECORDER_SUFFIXES, as_mp4, format_named_by
 
 MIN_PEOPLE = 3
 
@@ -115,13 +115,24 @@ def _pairs(originals: Path, anonymized: Path) -> dict[str, Pair]:
     inner = anonymized.resolve()
     nested = originals.resolve() in inner.parents
     sources = [path for path in files_under(originals) if not (nested and inner in path.resolve().parents)]
+    taken, stems = {str(path).casefold() for path in sources}, {stem(path, originals) for path in sources}
+
+    def name_of(path: Path) -> str:
+        """What its outputs are called. Of a.mts, Mien makes a.mts.mp4, and other tools a.mp4."""
+        names = [stem(path, originals)]
+        if not format_named_by(path):
+            names.insert(0, stem(as_mp4(path, taken), originals))
+        if path.suffix.lower() in RECORDER_SUFFIXES:
+            names += {path.with_suffix("").relative_to(originals).as_posix()} - stems
+        return next((name for name in names if name in whole or name in numbered), names[0])
+
+    names = {path: name_of(path) for path in sources}
     # With a.jpg and a_1.jpg among the originals, the name a_1 alone does not tell a portrait from a photo.
-    portraits = sum(stem(path, originals) in numbered for path in sources) > sum(
-        stem(path, originals) in whole for path in sources
+    portraits = sum(name in numbered for name in names.values()) > sum(
+        name in whole for name in names.values()
     )
     pairs = {}
-    for path in sources:
-        name = stem(path, originals)
+    for path, name in names.items():
         outputs = (
             [p for _, p in sorted(numbered[name].items())]
             if portraits

@@ -10,17 +10,12 @@ from mien.core.base.pools import Progress, map_each, quietly
 from mien.core.evaluation.audit.gallery import Gallery
 from mien.core.evaluation.audit.originals import Original, read_original
 from mien.core.evaluation.audit.outputs import Output, Searched, search_output
-from mien.core.evaluation.audit.pictures import (
-    Pictures,
-    Source,
-    has_unread_streams,
-    is_plain_text,
-    pictures_of,
-)
+from mien.core.evaluation.audit.pictures import Pictures, Source, pictures_of
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.results import Audit
 from mien.core.evaluation.audit.strangers import mark_matches
-from mien.core.media.formats import UNSUPPORTED_SUFFIXES, format_named_by
+from mien.core.media.contents import is_plain_text
+from mien.core.media.formats import named_as_media
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,14 +36,14 @@ def audit_media(
         try:
             originals[name] = read_original(sources[name], recognizer, for_attacks, progress)
         except NotMedia:
-            if _named_as_media(name):
+            if named_as_media(PurePath(name)):
                 raise
 
     def search(output: Output, progress: Progress) -> Searched | None:
         try:
             pictures = pictures_of(output.source)
         except NotMedia as error:
-            if not _named_as_media(output.name) and is_plain_text(output.source):
+            if not named_as_media(PurePath(output.name)) and is_plain_text(output.source):
                 return None
             raise MienError(f"it may hold pictures, but {error}") from error
         original = originals.get(output.original or "")
@@ -93,13 +88,9 @@ def _each(
     return zip(files, progress(map_each(attempt, files), len(files), label), strict=True)
 
 
-def _named_as_media(name: str) -> bool:
-    return bool(format_named_by(PurePath(name))) or PurePath(name).suffix.lower() in UNSUPPORTED_SUFFIXES
-
-
 def _gap(output: Output, pictures: Pictures, original: Original | None) -> str | None:
     """What keeps the audit from looking everywhere in an output."""
-    if pictures.is_clip and has_unread_streams(output.source):
+    if pictures.has_unread:
         return f"{output.name} holds a second video, a poster or an attachment"
     if output.original is None:
         return None

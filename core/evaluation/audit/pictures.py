@@ -14,15 +14,13 @@ from PIL.ContainerIO import ContainerIO
 
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.errors import MienError, NotMedia
-from mien.core.media.clips import Clip, Frame
+from mien.core.media.clips import Frame
+from mien.core.media.contents import Source as Source
 from mien.core.media.images import Photo, open_photo, read_photo
 from mien.core.media.page import Page
 from mien.core.media.read import read_media
 
-Source = Path | bytes
 _PICTURE_START = re.compile(rb"\xff\xd8\xff[\xdb\xe0-\xef\xfe]|\x89PNG\r\n")
-# Control codes, the starts of documents, and pictures in Base64 (a web page's, a mail's, a notebook's).
-_NOT_PLAIN = re.compile(rb"[\x00-\x08\x0e-\x19]|%PDF-|%!PS|\{\\rtf|;base64,|/9j/[24]|iVBORw0KGgo|R0lGOD[dl]h")
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class Pictures:
     count: int
     each: Iterator[Picture]
     is_clip: bool
+    has_unread: bool = False  # a second video, a poster or an attachment
 
 
 def pictures_of(source: Source) -> Pictures:
@@ -53,20 +52,7 @@ def pictures_of(source: Source) -> Pictures:
         )
         return Pictures(len(media.pages), pages, False)
     frames = (Picture(frame.index, frame.seconds, partial(_frame_layers, frame)) for frame in media.frames())
-    return Pictures(media.frame_count, frames, True)
-
-
-def has_unread_streams(source: Source) -> bool:
-    """Only a clip's first video is decoded. A second camera, a poster or an attachment is not."""
-    with Clip(source).opened() as container:
-        return sum(stream.type in ("video", "attachment") for stream in container.streams) > 1
-
-
-def is_plain_text(source: Source) -> bool:
-    if isinstance(source, Path) and not source.is_file():
-        return False
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-        return not any(map(_NOT_PLAIN.search, iter(partial(file.readline, 2**26), b"")))
+    return Pictures(media.frame_count, frames, True, media.has_unread_pictures())
 
 
 def _content(source: Source) -> bytes:
@@ -94,9 +80,10 @@ def _layers(*pages: Page) -> list[Rgb]:
 
 
 def _frame_layers(frame: Frame) -> list[Rgb]:
+    shown = [image for image in (frame.rgb(), frame.second_field()) if image is not None]
     if not (frame.picture.format.has_palette or any(c.is_alpha for c in frame.picture.format.components)):
-        return [frame.rgb()]
-    return [frame.rgb(), *_alpha_layers(frame.picture.to_ndarray(format="rgba")[..., 3])]
+        return shown
+    return [*shown, *_alpha_layers(frame.picture.to_ndarray(format="rgba")[..., 3])]
 
 
 def _alpha_layers(alpha: Array) -> list[Rgb]:
