@@ -122,8 +122,11 @@ def london() -> None:
 def list_data() -> None:
     """List the data sets and landmark sets."""
     from mien.core.analysis.landmark_sets import landmark_set_names
+    from mien.core.base.shelves import damage_notices
     from mien.core.datasets.store import dataset_names, load_dataset
 
+    for notice in damage_notices():
+        say(notice, err=True)
     for name in dataset_names():
         say(f"{name}: {load_dataset(name).summary()}")
     say(f"Landmark sets: {', '.join(landmark_set_names())}")

@@ -103,10 +103,13 @@ def wait_for(job: "Job") -> "Status":
 @jobs.command("list")
 def list_jobs() -> None:
     """Show every run and study, and restart those that a crash cut short."""
+    from mien.core.base.shelves import damage_notices
     from mien.core.jobs.queue import ensure_worker
     from mien.core.jobs.status import all_jobs
 
     ensure_worker()
+    for notice in damage_notices():
+        say(notice, err=True)
     for job in all_jobs():
         say(f"{job.name} ({job.shelf.noun}): {job.status().summary()}")
 

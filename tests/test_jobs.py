@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -17,12 +18,13 @@ from mien.core.datasets import store
 from mien.core.datasets.dataset import Options
 from mien.core.faces import geometry, recognizer
 from mien.core.faces.landmarks import find_faces
-from mien.core.jobs import queue
+from mien.core.jobs import queue, tasks
 from mien.core.jobs.runs import create_run, samples_of, usable_runs
 from mien.core.jobs.status import State, Status
 from mien.core.methods.base import Patch
 from mien.core.methods.by_name import make_anonymizer
-from mien.core.workflows.deletion import withdraw_person
+from mien.core.workflows.anonymizing import anonymize_files
+from mien.core.workflows.deletion import delete_dataset, withdraw_person
 from mien.train import quality
 from mien.train.jobs import memorisation, run, worker
 from mien.train.learning import loop
@@ -97,6 +99,47 @@ def test_a_withdrawal_during_a_run_leaves_nothing_of_it(job, monkeypatch):
     at_second_checkpoint(monkeypatch, lambda: withdraw_person("set", "invented-01"))
     worker.execute(job)
     assert not job.folder.exists()
+
+
+def test_a_set_deleted_under_a_running_worker_leaves_nothing(no_lpips, home):
+    job = create_run("long", store.import_dataset(ASSETS / "demo", "set", Options()), images=10**6)
+    job.report(Status())
+    with subprocess.Popen([sys.executable, "-m", "mien.train.jobs.worker"], cwd=ASSETS.parent) as process:
+        try:
+            while not job.status().done:
+                assert process.poll() is None, job.status()
+                time.sleep(0.05)
+            delete_dataset("set")
+            assert process.wait(300) == 0
+        finally:
+            process.kill()
+    assert not [*home.glob("runs/*"), *home.glob("datasets/*"), *home.glob("landmark-cache/*")]
+
+
+def test_a_deletion_stops_a_copy_that_is_being_written(tmp_path):
+    dataset, begun = store.import_dataset(ASSETS / "demo", "set", Options()), threading.Event()
+
+    def write(progress):
+        def held(items, total, label):
+            begun.set()
+            while not tasks.tasks_of("copy")[0].cancelled:
+                time.sleep(0.01)
+            return progress(items, total, label)
+
+        return anonymize_files(dataset, tmp_path / "out", progress=held)
+
+    task = tasks.start("copy", "a copy", write, "set")
+    assert begun.wait(300) and tasks.start("copy", "a copy", write, "set") is task
+    withdraw_person("SET", "invented-01")
+    tasks.dismiss(task)
+    assert not task.active and (task.result, task.error) == (None, "") and not any(tmp_path.iterdir())
+
+
+def test_a_cancelled_job_says_that_it_is_stopping(job):
+    job.report(Status(State.RUNNING, seconds_left=60))
+    with queue.worker_lock():
+        queue.cancel(job)
+    assert job.status().summary().startswith("Stopping")
 
 
 def test_a_job_that_keeps_being_killed_gives_up(job):

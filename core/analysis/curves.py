@@ -14,6 +14,7 @@ RANDOM_ORDERS = 10
 MAX_PEOPLE = 200
 MAX_PHOTOS_EACH = 24
 SHRINKAGE = 0.3
+FEW_PEOPLE = 20
 ORDERS = ("top", "random", "bottom")
 
 
@@ -37,6 +38,13 @@ class Curves:
             f"k = {best + 1}), it gives away the least: emotion {emotion[index]:.0f}%, identity {identity[index]:.0f}%, "
             f"against {emotion[-1]:.0f}% and {identity[-1]:.0f}% with all 68."
         )
+
+    def caution(self) -> str:
+        """Why the recommendation may not hold for other faces."""
+        emotions, people = np.rint(100 / self.chance).astype(int)
+        reasons = [f"only {people} people"] * bool(people < FEW_PEOPLE)
+        reasons += ["only two emotions, which one landmark can tell apart"] * bool(emotions < 3)
+        return f"It rests on {' and '.join(reasons)}, so it may not hold for other faces." * bool(reasons)
 
 
 def accuracy_curves(points: Array, people: Array, emotions: Array) -> Curves:

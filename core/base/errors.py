@@ -32,5 +32,7 @@ def own_errors() -> Iterator[None]:
 def in_one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror + f" ({error.filename})" * bool(error.filename)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
     text = " ".join(str(error).split())
-    return text if isinstance(error, MienError) else f"{type(error).__name__}: {text}"
+    return text if isinstance(error, MienError) else f"{type(error).__name__}: {text}".removesuffix(": ")

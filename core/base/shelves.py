@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -32,19 +32,20 @@ class Shelf:
         ) / f"{readable}-{hashlib.sha256(ascii(key).encode()).hexdigest()[:8]}".lstrip("-")
 
     def names(self) -> list[str]:
-        files = workspace(self.part).glob("*/about.json")
-        return sorted((_name_in(file, file.stat().st_mtime_ns) for file in files), key=str.casefold)
+        """Without the damaged ones."""
+        return sorted(filter(None, self._names_by_file().values()), key=str.casefold)
+
+    def damaged(self) -> list[Path]:
+        return [file for file, name in self._names_by_file().items() if not name]
 
     def has(self, name: str) -> bool:
         return (self.folder(name) / "about.json").exists()
 
     def check_free(self, name: str) -> None:
         if not 0 < len(name.strip()) <= MAX_NAME:
-            raise MienError(f"A {self.noun} needs a name of 1 to {MAX_NAME} characters.")
+            raise MienError(f"The {self.noun} needs a name of 1 to {MAX_NAME} characters.")
         if self.has(name):
-            raise MienError(
-                f"There is a {self.noun} called {name!r} already. Choose another name, or delete it."
-            )
+            raise MienError(f"The {self.noun} {name!r} exists already. Choose another name, or delete it.")
 
     @contextmanager
     def making(self, name: str) -> Iterator[Path]:
@@ -83,6 +84,13 @@ class Shelf:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
         shutil.rmtree(about.parent)
 
+    def _names_by_file(self) -> dict[Path, str]:
+        names = {}
+        for file in workspace(self.part).glob("*/about.json"):
+            with suppress(FileNotFoundError):  # deleted just now
+                names[file] = _name_in(file, file.stat().st_mtime_ns)
+        return names
+
     def _about(self, name: str) -> Path:
         if not self.has(name):
             raise MienError(
@@ -100,7 +108,10 @@ def _parsed(file: Path) -> dict[str, Any]:
 
 @lru_cache(maxsize=1024)
 def _name_in(file: Path, modified: int) -> str:
-    return str(_parsed(file)["name"])
+    try:
+        return str(_parsed(file)["name"])
+    except (MienError, KeyError):
+        return ""
 
 
 DEMO = "Demo (synthetic)"
@@ -111,6 +122,14 @@ STUDIES = Shelf("studies", "study")
 ATTRIBUTE_MODELS = Shelf("attribute-models", "attribute model")
 # An item on these shelves lists its sources under "datasets", and is deleted with any of them.
 DERIVED = (LANDMARK_SETS, RUNS, STUDIES, ATTRIBUTE_MODELS)
+
+
+def damage_notices() -> list[str]:
+    return [
+        f"One {shelf.noun} is not listed, since {file} is damaged. Restore it, or delete its folder."
+        for shelf in (DATASETS, *DERIVED)
+        for file in shelf.damaged()
+    ]
 
 
 def is_demo(name: str) -> bool:

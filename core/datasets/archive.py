@@ -18,6 +18,7 @@ from mien.core.datasets.manifest import SUFFIXES
 MAX_FILES = 2_000_000
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_INFLATION = 200  # photos hardly pack at all
+_UNPACKING, _PREVIEWING = "unpacking", "previewing"
 _LABELS = (*SUFFIXES, ".txt", ".json", ".npy")
 
 
@@ -29,9 +30,10 @@ def opened(source: Path | BinaryIO, labels_only: bool = False) -> Iterator[Path]
     if isinstance(source, Path) and (source.is_dir() or source.suffix.lower() != ".zip"):
         yield source
         return
-    with FileLock(workspace("locks") / "unpacking"):
-        shutil.rmtree(workspace("unpacking"))  # faces that a killed import left
-        with tempfile.TemporaryDirectory(dir=workspace("unpacking")) as folder:
+    place = _PREVIEWING if labels_only else _UNPACKING  # apart, so that a preview never waits for an import
+    with FileLock(workspace("locks") / place):
+        shutil.rmtree(workspace(place))  # faces that a killed import left
+        with tempfile.TemporaryDirectory(dir=workspace(place)) as folder:
             try:
                 _unpack(source, Path(folder), labels_only)
             except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
@@ -43,13 +45,15 @@ def opened(source: Path | BinaryIO, labels_only: bool = False) -> Iterator[Path]
 
 def holds(folder: Path) -> bool:
     """Whether it came out of a zip, whose manifest has no business with other files of this computer."""
-    return folder.parent.name == "unpacking" and folder.parent.samefile(workspace("unpacking"))
+    place = folder.parent
+    return place.name in (_UNPACKING, _PREVIEWING) and place.samefile(workspace(place.name))
 
 
 def clear_abandoned() -> None:
     """The faces that a killed import left, unless another import is at work and has cleared them."""
-    with suppress(Timeout), FileLock(workspace("locks") / "unpacking", timeout=0):
-        shutil.rmtree(workspace("unpacking"))
+    for place in (_UNPACKING, _PREVIEWING):
+        with suppress(Timeout), FileLock(workspace("locks") / place, timeout=0):
+            shutil.rmtree(workspace(place))
 
 
 def _unpack(source: Path | BinaryIO, folder: Path, labels_only: bool) -> None:

@@ -26,14 +26,19 @@ def dataset_names() -> list[str]:
     return [*DATASETS.names(), DEMO]
 
 
-def import_dataset(
-    source: Path | BinaryIO, name: str, options: Options, progress: Progress = quietly
-) -> Dataset:
-    """The photos are copied, so the set stays whole when its folder moves."""
+def free_name(name: str) -> str:
     name = name.strip()
     if is_demo(name) or name.endswith("(recorded)"):
         raise MienError(f"The name {name!r} belongs to a built-in set. Choose another.")
     DATASETS.check_free(name)
+    return name
+
+
+def import_dataset(
+    source: Path | BinaryIO, name: str, options: Options, progress: Progress = quietly
+) -> Dataset:
+    """The photos are copied, so the set stays whole when its folder moves."""
+    name = free_name(name)
     with archive.opened(source) as folder:
         dataset = read_dataset(folder, name, options, progress, caching=False)
         with datasets_lock():

@@ -30,6 +30,7 @@ class Status:
     seconds_left: float | None = None
     epochs: list[dict[str, Any]] = field(default_factory=list)
     deaths: int = 0  # times that its process was killed since it last saved progress
+    stopping: bool = False  # it was cancelled, and ends its current step
 
     @property
     def active(self) -> bool:
@@ -38,6 +39,8 @@ class Status:
     def summary(self) -> str:
         if self.state is not State.RUNNING:
             return f"{self.state.capitalize()}. {self.message}".strip()
+        if self.stopping:
+            return "Stopping. The current step ends first."
         left = "" if self.seconds_left is None else f", about {_duration(self.seconds_left)} left"
         return f"Running on {self.device}: {self.done:.0%}{left}. {self.message}".strip()
 
@@ -58,12 +61,13 @@ class Job:
     def status(self) -> Status:
         try:
             stored = json.loads((self.folder / "status.json").read_bytes())
-            return Status(**stored | {"state": State(stored["state"])})
+            return Status(**stored | {"state": State(stored["state"]), "stopping": self.cancel_flag.exists()})
         except (OSError, ValueError, TypeError, KeyError):
             return Status(State.FAILED, "Its status could not be read. Resume it to go on.")
 
     def report(self, status: Status) -> None:
-        write_atomically(self.folder / "status.json", json.dumps(asdict(status)).encode())
+        stored = {key: value for key, value in asdict(status).items() if key != "stopping"}
+        write_atomically(self.folder / "status.json", json.dumps(stored).encode())
 
 
 def all_jobs() -> list[Job]:

@@ -9,6 +9,7 @@ from mien.core.datasets.dataset import CONFLICT, DUPLICATE, SAME_PICTURE
 from mien.core.datasets.entries import Entry
 from mien.core.datasets.measure import LandmarkCache
 from mien.core.datasets.store import datasets_lock, load_dataset, save_dataset
+from mien.core.jobs.tasks import stop_readers
 from mien.core.pipeline.records import Records
 
 
@@ -73,6 +74,7 @@ def _without(entries: list[Entry], gone: list[Entry]) -> list[Entry]:
 
 
 def _forget(name: str, entries: list[Entry]) -> None:
+    stop_readers(name)
     for shelf, item in derived_from(name):
         shelf.delete(item)
     Records().forget(entry.digest for entry in entries)
@@ -107,7 +109,9 @@ def what_stays(name: str, person: str | None) -> str:
             under = f" (as {', '.join(map(repr, sorted(people)))})" if person and any(people) else ""
             places.append(f"'{other}'{under}")
     copies = f" The same photos stay in {', '.join(places)}: delete them there too." if places else ""
-    return f"Your own files stay.{copies}"
+    damaged = [str(file.parent) for shelf in (DATASETS, *DERIVED) for file in shelf.damaged()]
+    unknown = f" These are damaged, and may hold the same people: {', '.join(damaged)}. Delete them by hand."
+    return f"Your own files stay.{copies}{unknown * bool(damaged)}"
 
 
 def _pixels(name: str) -> dict[str, str]:

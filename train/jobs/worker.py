@@ -79,7 +79,13 @@ def _advance(job: Job, status: Status) -> State:
         if not marks or status.done != marks[-1][1]:
             marks = [*marks[:2], (now, status.done)]
         # The pace is taken from the second mark on, since the first step includes setting up.
-        if len(marks) == 3 and marks[2][0] - marks[1][0] > 2 and status.done > marks[1][1]:
+        # A study's steps differ too much in length for a pace, so it counts them.
+        if (
+            job.shelf is RUNS
+            and len(marks) == 3
+            and marks[2][0] - marks[1][0] > 2
+            and status.done > marks[1][1]
+        ):
             status.seconds_left = (
                 (marks[2][0] - marks[1][0]) * (1 - status.done) / (status.done - marks[1][1])
             )

@@ -76,7 +76,7 @@ def _measure_missing(
             }
             while pending:
                 cell = tasks[next(iter(pending.values()))].cell
-                status.message = f"{cell.dataset}, {cell.protocol} protocol: {cell.title}."
+                status.message = f"Step {len(tasks) - len(pending) + 1} of {len(tasks)}: {cell.dataset}, {cell.protocol} protocol, {cell.title}."
                 status.done = 1 - sum(costs[path] for path in pending.values()) / sum(costs.values())
                 yield
                 done = wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done
