@@ -4,8 +4,8 @@ st.set_page_config(page_title="Mien", layout="wide", initial_sidebar_state=220)
 st.navigation(
     {
         "": [
-            st.Page("pages/overview.py", title="Overview"),
-            st.Page("pages/anonymize.py", title="Anonymize", default=True),
+            st.Page("pages/overview.py", title="Overview", default=True),
+            st.Page("pages/anonymize.py", title="Anonymize"),
         ],
         "Research": [
             st.Page("pages/data.py", title="Data sets"),

@@ -2,6 +2,9 @@
 export default function ({ parentElement, data, setStateValue }) {
   const frame = parentElement.querySelector(".box-picker") ?? makeFrame(parentElement);
   frame.querySelector("img").src = data.source;
+  frame.style.width = `${100 * data.zoom}%`;
+  frame.parentElement.style.aspectRatio = data.size[0] / data.size[1];
+  frame.parentElement.style.overflow = data.zoom > 1 ? "auto" : "hidden";
   frame.report = ([left, top, right, bottom]) => {
     const [width, height] = data.size;
     const box = [Math.floor(left * width), Math.floor(top * height), Math.ceil(right * width), Math.ceil(bottom * height)];
@@ -11,7 +14,9 @@ export default function ({ parentElement, data, setStateValue }) {
 }
 
 function makeFrame(parent) {
-  const frame = parent.appendChild(document.createElement("div"));
+  const view = parent.appendChild(document.createElement("div"));
+  view.className = "zoomed";
+  const frame = view.appendChild(document.createElement("div"));
   frame.className = "box-picker";
   frame.innerHTML = '<img alt="After" draggable="false"><div hidden></div>';
   const outline = frame.lastChild;

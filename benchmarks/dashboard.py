@@ -17,6 +17,8 @@ from playwright.sync_api import Page, sync_playwright
 from .footage import makers
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
+SHOWN = "document.querySelector('[data-testid=stImage] img')"
+ALTERED = "document.querySelectorAll('[data-testid=stImage] img')[2]"
 
 
 def seconds(page: Page, act: Callable[[], object], done: str) -> float:
@@ -42,8 +44,8 @@ def main(data: Path, port: int = 8501) -> None:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for path in (
             "",
+            "anonymize",
             "attributes",
-            "overview",
             "data",
             "scores",
             "training",
@@ -76,25 +78,26 @@ def main(data: Path, port: int = 8501) -> None:
         page.get_by_role("link", name="Anonymize").click()
         page.get_by_role("button", name="Try a sample").hover()
         print(
-            f"Six faces: {seconds(page, page.get_by_role('button', name='Try a sample').click, 'document.images.length > 1'):.2f} s"
+            f"Six faces: {seconds(page, page.get_by_role('button', name='Try a sample').click, SHOWN):.2f} s"
         )
-        changed = f"document.images[1].src != '{page.evaluate('document.images[1].src')}'"
+        changed = f"{SHOWN}.src != '{page.evaluate(f'{SHOWN}.src')}'"
         print(
             f"A new stand-in: {seconds(page, page.get_by_role('button', name='New stand-in').click, changed):.2f} s"
         )
 
         page.get_by_role("link", name="Attributes").click()
         page.get_by_text("Replace the identity").click()
+        page.wait_for_function(ALTERED)
         page.get_by_role("slider").focus()
         moves = []
         for key in ["ArrowLeft", "ArrowRight"] * 4:
             page.wait_for_timeout(900)
-            changed = f"document.images[2].src != '{page.evaluate('document.images[2].src')}'"
+            changed = f"{ALTERED}.src != '{page.evaluate(f'{ALTERED}.src')}'"
             moves.append(seconds(page, partial(page.keyboard.press, key), changed))
         print(
             f"A move of the intensity slider: median {statistics.median(moves):.2f} s, worst {max(moves):.2f} s"
         )
-        uploads(page, f"http://127.0.0.1:{port}/", data)
+        uploads(page, f"http://127.0.0.1:{port}/anonymize", data)
 
 
 if __name__ == "__main__":

@@ -11,37 +11,60 @@ from mien.core.pipeline.settings import Settings
 from mien.core.workflows.uploads import Review, Upload, review, zipped
 from mien.pages.parts.audit_panel import show_audit
 from mien.pages.parts.clip_panel import show_clip
-from mien.pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from mien.pages.parts.common import errors_shown, next_step, page, plain, with_progress
 from mien.pages.parts.download import download_button
 from mien.pages.parts.photo_panel import show_photo
 from mien.pages.parts.settings_choice import chosen_settings
 
 state = st.session_state
+SAMPLE = "sample"
 
 
 def chosen_uploads() -> dict[str, Upload]:
+    """The uploader forgets its files when the page is left, so they are kept beside it."""
+    known = state.get("uploads", {})
+    if "uploader" not in state:
+        state.kept = dict(known)
     files = list(
         st.file_uploader(
             "Photos and videos",
             accept_multiple_files=True,
             help="JPEG, PNG, WebP, TIFF, BMP, PGM, HEIC; MP4, MOV, MKV, WebM, AVI, GIF",
+            key="uploader",
         )
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Try a sample", help="A synthetic picture of invented people."):
-            state.sample = True
+        st.button("Try a sample", help="A synthetic picture of invented people.", on_click=add_sample)
         camera = st.toggle("Use the camera")
+        if earlier := len(state.kept.keys() - {SAMPLE}):
+            st.button(f"Remove the files from before ({earlier})", on_click=state.kept.clear)
     if camera and (shot := st.camera_input("Camera", label_visibility="collapsed", width=480)):
         files.append(shot)
-    known = state.get("uploads", {})
-    uploads = {file.file_id: known.get(file.file_id) or Upload(file.name, file.getvalue()) for file in files}
-    state.sample = state.get("sample") and not files
-    if state.sample:
-        uploads["sample"] = known.get("sample") or Upload(
-            "synthetic sample.jpg", (ASSETS / "sample.jpg").read_bytes()
+    fresh = {file.file_id: known.get(file.file_id) or Upload(file.name, file.getvalue()) for file in files}
+    if fresh.keys() - known.keys():
+        state.kept.pop(SAMPLE, None)
+    uploads = state.uploads = state.kept | fresh
+    return dict(uploads)
+
+
+def add_sample() -> None:
+    state.kept.setdefault(SAMPLE, Upload("synthetic sample.jpg", (ASSETS / "sample.jpg").read_bytes()))
+    state.file = SAMPLE
+
+
+def chosen_file(uploads: dict[str, Upload]) -> str:
+    key = state.file = state.file if state.get("file") in uploads else next(iter(uploads))
+    if len(uploads) > 1:
+        numbers = {key: f"{n}. {upload.name}" for n, (key, upload) in enumerate(uploads.items(), 1)}
+        state.file_list = key
+        st.selectbox(
+            "File",
+            list(uploads),
+            format_func=numbers.__getitem__,
+            key="file_list",
+            on_change=lambda: state.update(file=state.file_list),
         )
-    state.uploads = uploads
-    return uploads
+    return str(key)
 
 
 def current_reviews(uploads: dict[str, Upload], settings: Settings) -> dict[str, Review]:
@@ -74,7 +97,7 @@ def current_reviews(uploads: dict[str, Upload], settings: Settings) -> dict[str,
 def show_downloads(shown: Review, reviews: list[Review]) -> None:
     everything = [file for result in reviews for file in result.files.items()]
     faces = [
-        face.action for result in reviews if result.files for page in result.pages for face in page.faces
+        face.action for result in reviews if result.files for sheet in result.pages for face in sheet.faces
     ]
     if Action.LEFT in faces:
         st.warning(f"Real faces that you left visible in the downloads: {faces.count(Action.LEFT)}.")
@@ -94,18 +117,20 @@ def show_downloads(shown: Review, reviews: list[Review]) -> None:
             st.text(f"Faces in video frames: {tally(frames)}.")
 
 
-heading(
+with page(
     "Anonymize",
     "Replace each face with an invented person who wears the same expression. Your originals stay in this computer's memory, and only this tab sees them.",
-)
-with errors_shown():
+):
     source, options = st.columns([3, 2], gap="large")
     with source:
         uploads = chosen_uploads()
     with options:
         settings = chosen_settings()
         if any(upload.is_clip for upload in uploads.values()):
-            settings = replace(settings, keep_audio=st.checkbox("Keep the sound, which identifies people"))
+            sound = st.checkbox(
+                "Keep the sound, which identifies people", key="sound", persist_state="session"
+            )
+            settings = replace(settings, keep_audio=sound)
     with source.container(height=96, border=False):  # fixed, so that progress moves nothing under the pointer
         reviews = current_reviews(uploads, settings)
     with st.container():
@@ -113,13 +138,8 @@ with errors_shown():
             if result.problem:
                 st.error(f"{plain(uploads[key].name)} is withheld: {plain(result.problem)}.")
     if uploads:
-        numbers = {key: f"{n}. {upload.name}" for n, (key, upload) in enumerate(uploads.items(), 1)}
-        key = (
-            st.selectbox("File", list(uploads), format_func=numbers.__getitem__)
-            if len(uploads) > 1
-            else next(iter(uploads))
-        )
-        if key == "sample":
+        key = chosen_file(uploads)
+        if key == SAMPLE:
             st.caption("This sample is synthetic: Mien's generator invented these people.")
         if clip := reviews[key].clip:
             show_clip(key, uploads[key], clip, not settings.cover.in_place)
@@ -128,5 +148,6 @@ with errors_shown():
         else:
             show_photo(key, uploads[key], reviews[key])
         show_downloads(reviews[key], list(reviews.values()))
-        show_audit(uploads[key], reviews[key], not settings.cover.in_place)
+        with errors_shown():
+            show_audit(uploads[key], reviews[key], not settings.cover.in_place)
     next_step("data", "bring a labelled data set, to study it or to share it")

@@ -26,7 +26,7 @@ from mien.core.pipeline.settings import Settings
 from mien.core.workflows import attribute_results
 from mien.core.workflows.dataset_previews import dotted
 from mien.core.workflows.uploads import Review, Upload, review
-from mien.pages.parts.common import errors_shown, heading, next_step, plain, with_progress
+from mien.pages.parts.common import errors_shown, next_step, page, plain, with_progress
 from mien.pages.parts.download import download_button
 from mien.pages.parts.study_choice import show_table
 
@@ -57,11 +57,16 @@ def chosen_upload() -> Upload | None:
     return upload
 
 
+def spoken(label: str) -> str:
+    return label.replace("_", " ")
+
+
 def chosen_edit(mmda: MMDA) -> Edit:
     wishes: dict[str, str | None] = {
         mode: st.selectbox(
             plain(mode.capitalize() if mode == attribute_models.EXPRESSION else f"Perceived {mode}"),
             [KEEP, NEUTRALISE, *classes],
+            format_func=spoken,
         )
         for mode, classes in mmda.codes_.items()
     }
@@ -73,7 +78,7 @@ def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
     result = (
         review(upload, settings)
         if not upload.is_clip
-        else Review(problem="this page takes photos, and `mien alter` videos too")
+        else Review(problem="it is a video, which only the command mien alter takes")
     )
     if result.problem:
         st.error(f"{plain(upload.name)} is withheld: {plain(result.problem)}.")
@@ -86,13 +91,13 @@ def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
             np.array([face.landmarks for face in upload.faces[0]]).reshape(-1, 2),
         )
         state.unaltered = jpeg(small), jpeg(dotted(small, points * factor))
-    for column, picture, caption in zip(
-        st.columns(3),
-        [*state.unaltered, result.pages[0].after or b""],
-        ("Original", "Landmarks", "Altered"),
-        strict=True,
-    ):
-        column.image(picture, caption, width="stretch", output_format="JPEG")
+    original, landmarks, altered = st.columns(3)
+    original.image(state.unaltered[0], "Original", width="stretch", output_format="JPEG")
+    landmarks.image(state.unaltered[1], "Landmarks", width="stretch", output_format="JPEG")
+    if not (edit.targets or edit.identity):
+        altered.info("Everything is kept, so nothing is redrawn. Choose what to change.")
+        return
+    altered.image(result.pages[0].after or b"", "Altered", width="stretch", output_format="JPEG")
     if not edit.identity:
         st.warning(NOT_ANONYMOUS)
     for face in result.pages[0].faces:
@@ -105,7 +110,9 @@ def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
 def show_gallery(mmda: MMDA) -> None:
     st.write("The average face, moved along one mode at intensity 2. All are synthetic.")
     for faces in attribute_results.semantic_faces(mmda).values():
-        st.image(list(faces.values()), list(map(plain, faces)), width=150, output_format="JPEG")
+        st.image(
+            list(faces.values()), [plain(spoken(name)) for name in faces], width=150, output_format="JPEG"
+        )
 
 
 def show_experiments() -> None:
@@ -125,13 +132,16 @@ def own_data(mmda: MMDA, edit: Edit) -> None:
         return
     dataset = load_dataset(st.selectbox("Data set", DATASETS.names()))
     fit, guarantee = st.columns(2, gap="large")
-    with fit.form("fit"):
+    with fit.form("fit"), errors_shown():
         modes = st.multiselect("Fit your own model over", attribute_models.attributes_of(dataset))
         name = st.text_input("Name")
         if st.form_submit_button("Fit"):
             attribute_models.save_attributes(name, dataset, modes, with_progress)
+            state.fitted = name.strip()
             st.rerun()
-    with guarantee.form("guarantee"):
+        if ATTRIBUTE_MODELS.has(state.get("fitted", "")):
+            st.success(f"Fitted {plain(state.fitted)}. Choose it under “Model”.")
+    with guarantee.form("guarantee"), errors_shown():
         k = st.number_input("k: people who share an identity residual", 2, value=5)
         sensitive = st.selectbox(
             "Sensitive attribute",
@@ -152,11 +162,10 @@ def own_data(mmda: MMDA, edit: Edit) -> None:
             )
 
 
-heading(
+with page(
     "Attributes",
     "Decide what a face still reveals. The classes are a data set's labels for how faces are perceived, not facts about anyone.",
-)
-with errors_shown():
+):
     controls, pictures = st.columns([1, 3], gap="large")
     with controls:
         own = ATTRIBUTE_MODELS.names()
@@ -166,7 +175,7 @@ with errors_shown():
             else None
         )
         edit = chosen_edit(mmda)
-    with pictures:
+    with pictures, errors_shown():
         settings = Settings(Alter(mmda, edit), key=state.setdefault("key", Key()))
         if upload := chosen_upload():
             show_result(upload, settings, edit)
@@ -175,6 +184,6 @@ with errors_shown():
         show_gallery(mmda)
     with experiments:
         show_experiments()
-    with yours:
+    with yours, errors_shown():
         own_data(mmda, edit)
     next_step("overview", "the result in plain words, and the report")

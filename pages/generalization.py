@@ -1,7 +1,7 @@
 import streamlit as st
 
 from mien.core.evaluation.study import tables
-from mien.pages.parts.common import choice, errors_shown, heading, next_step
+from mien.pages.parts.common import choice, next_step, page
 from mien.pages.parts.study_charts import heat_map
 from mien.pages.parts.study_choice import (
     chosen_attacker,
@@ -11,23 +11,21 @@ from mien.pages.parts.study_choice import (
     show_table,
 )
 
-heading(
+with page(
     "Generalization",
     "Do landmarks that were chosen on one data set keep the emotion and hide the person on another?",
-)
-with errors_shown():
-    columns = st.columns([3, 2, 2, 2, 3])
+):
+    study = chosen_study()
+    columns = st.columns(4)
     with columns[0]:
-        study = chosen_study()
-    with columns[1]:
         first = choice("Data set", study.datasets, "tested")
-    with columns[2]:
+    with columns[1]:
         second = choice(
             "Paired with", [name for name in study.datasets if name != first] or [first], "paired"
         )
-    with columns[3]:
+    with columns[2]:
         attacker = chosen_attacker(study)
-    with columns[4]:
+    with columns[3]:
         protocol = chosen_protocol(study)
     pair = list(dict.fromkeys([first, second]))
     figures = tables.transfer(study, pair, protocol, attacker)

@@ -1,50 +1,62 @@
 import streamlit as st
 
-from mien.core.evaluation.study import tables
-from mien.core.evaluation.study.cells import CLEAR, PORTRAIT
-from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study.faces import SYNTHETIC, before_and_after, heads_by
 from mien.core.evaluation.study.report import html_report
 from mien.core.evaluation.study.results import RECORDED
-from mien.pages.parts.common import choice, errors_shown, heading, next_step, plain
+from mien.core.evaluation.study.story import Story
+from mien.pages.parts.common import choice, errors_shown, next_step, page, plain
 from mien.pages.parts.download import download_button
 from mien.pages.parts.study_choice import chosen_study
 
-CARDS = {
-    CLEAR: "Untouched.",
-    "blur": "What labs do today.",
-    "default": "Hair and background stay, and can link photos of one sitting.",
-    PORTRAIT: "Only the invented face. For publishing.",
-}
 
-heading(
-    "Does it work?",
-    "Mien gives each face to an invented person who wears the same expression. This is what stays, and what goes.",
-)
-with errors_shown():
-    picture, options = st.columns([3, 1], gap="large")
-    with options:
-        study = chosen_study()
-        dataset = choice("Data set", study.datasets, "tested")
-        originals = study.name != RECORDED and st.checkbox("Put original faces in the report")
-        download_button(
-            "Download the report", lambda: html_report(study, originals), "mien-report.html", primary=True
+def show_answer(story: Story) -> None:
+    st.subheader("Does it work?", anchor=False)
+    answer = story.answer()
+    for column, (claim, figures) in zip(st.columns(len(answer), gap="large"), answer, strict=True):
+        column.write(f"**{claim}** {figures}")
+    st.caption(plain(" ".join([story.baseline(), *story.weaknesses])))
+
+
+def show_before_and_after() -> None:
+    titles = ("Before (these people are invented too)", "After: other people, the same expressions")
+    for column, picture, title in zip(st.columns(2), before_and_after(), titles, strict=True):
+        column.image(picture, title, width="stretch", output_format="JPEG")
+
+
+def show_covers(story: Story) -> None:
+    st.subheader("What each choice gives away", anchor=False)
+    st.caption(SYNTHETIC)
+    cards = story.cards()
+    for column, card in zip(st.columns(len(cards), border=True), cards, strict=True):
+        column.write(f"**{card.title}**")
+        column.image(heads_by(card.method), width="stretch", output_format="JPEG")
+        column.write(
+            f"Emotion read: **{card.emotion:.0f}%**  \nPerson named: **{card.identity:.0f}%**, by the {card.attacker} attacker"
         )
-    picture.image(
-        *faces_of(study.name, next(c for c in study.cells if c.method == "default"), originals=False),
-        output_format="JPEG",
-    )
+        column.caption(card.gives_away)
 
-    points = tables.points(study, dataset).set_index("method")
-    for column, (method, note) in zip(st.columns(4, border=True), CARDS.items(), strict=True):
-        point = points.loc[method]
-        column.write(f"**{point.title}**")
-        with column.container(horizontal=True):
-            st.metric("Emotion read", f"{point.emotion:.0f}%")
-            st.metric("Person named", f"{point.identity:.0f}%")
-        column.caption(note)
-    st.write(
-        f"Measured on {point.people} people by judges and attackers that were tested on photos they had not seen. “Person named” is the "
-        f"most successful attacker's rate. Guessing reads {point.emotion_chance:.0f}% of the emotions and names {point.identity_chance:.0f}% of the people."
+
+with page(
+    "Mien", "Mien gives each face in a photo or video to an invented person who wears the same expression."
+):
+    with st.container(), errors_shown():  # without the models, the words still stand
+        show_before_and_after()
+    words, covers, trade_off = st.container(), st.container(), st.container()
+    st.subheader("Where the figures come from", anchor=False)
+    with st.container():
+        study = chosen_study()
+        story = Story(study, choice("Data set", study.datasets, "tested"))
+    st.caption(plain(study.provenance()))
+    originals = study.name != RECORDED and st.checkbox("Put original faces in the report")
+    download_button(
+        "Download the report", lambda: html_report(study, originals), "mien-report.html", primary=True
     )
-    st.caption(plain(" ".join([*tables.weaknesses(study, dataset), study.provenance()])))
-    next_step("anonymize", "try it on a photo")
+    with words:
+        show_answer(story)
+        next_step("anonymize", "try it on a photo")
+    with trade_off:
+        st.subheader("The trade-off", anchor=False)
+        st.html(story.bars())
+        st.caption(" ".join(f"The **{name}** attacker {does}." for name, does in story.attackers.items()))
+    with covers, errors_shown():
+        show_covers(story)

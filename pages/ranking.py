@@ -13,36 +13,51 @@ from mien.core.datasets import store
 from mien.core.media.previews import jpeg
 from mien.core.methods.by_name import make_anonymizer
 from mien.core.workflows import dataset_previews
+from mien.pages.parts import address
 from mien.pages.parts import landmark_charts as charts
 from mien.pages.parts.analysis_choice import chosen_analyses
-from mien.pages.parts.common import download_table, errors_shown, heading, next_step, plain
+from mien.pages.parts.common import download_table, errors_shown, next_step, page, plain, slug
 from mien.pages.parts.deletion import delete_button, show_deleted
 
 state = st.session_state
 
 
 def set_k(k: int | None = None) -> None:
-    state.k = state.k_slider if k is None else k
-    state.picked = None
+    address.remember("k", str(state.k_slider if k is None else k))
+    address.remember("picked", None)
 
 
-def pick(indices: list[int]) -> None:
-    state.picked = sorted(indices)
+def pick(indices: list[int], source: str) -> None:
+    address.remember("picked", ".".join(map(str, sorted(indices))))
+    address.remember("on", source)
     state.picks = state.get("picks", 0) + 1  # a new chart, so that the same dot can be clicked again
 
 
-def chosen_landmarks(analysis: Analysis, recommended: int | None) -> list[int]:
-    typed = st.query_params.get("k", "")
-    state.k_slider = state.setdefault("k", int(typed) if typed in map(str, range(1, 69)) else THESIS_TOP)
+def hand_picked(source: str) -> list[int] | None:
+    """They hold only for the set whose scores they were picked by, since it is saved as their origin."""
+    picked = address.recalled("picked")
+    if picked is None or address.recalled("on") != source:
+        return None
+    address.show("picked", picked)
+    address.show("on", source)
+    return [index for index in range(68) if str(index) in picked.split(".")]
+
+
+def chosen_landmarks(source: str, analysis: Analysis, recommended: int | None) -> list[int]:
+    state.k = THESIS_TOP
+    if (typed := address.recalled("k")) and typed in map(str, range(1, 69)):
+        state.k = int(typed)
+        address.show("k", typed)
+    state.k_slider = state.k
     st.slider("Number of landmarks, k", 1, 68, key="k_slider", on_change=set_k)
-    st.query_params["k"] = state.k
     presets = {"All 68": 68, "Above the mean": len(analysis.ranking.above_mean()), "Top 12": THESIS_TOP}
     with st.container(horizontal=True):
         for label, k in (
             presets | ({f"Recommended: {recommended}": recommended} if recommended else {})
         ).items():
             st.button(label, on_click=set_k, args=[k])
-    chosen = analysis.ranking.top(state.k) if state.get("picked") is None else state.picked
+    picked = hand_picked(source)
+    chosen = analysis.ranking.top(state.k) if picked is None else picked
     state.picked_list = sorted(chosen)
     with st.popover(f"Pick by hand ({len(chosen)} chosen)"):
         st.multiselect(
@@ -50,16 +65,16 @@ def chosen_landmarks(analysis: Analysis, recommended: int | None) -> list[int]:
             range(68),
             key="picked_list",
             format_func=lambda i: f"{i} {NAMES[i]}",
-            on_change=lambda: pick(state.picked_list),
+            on_change=lambda: pick(state.picked_list, source),
         )
     return list(chosen)
 
 
-def show_face_map(table: pd.DataFrame, chosen: list[int]) -> None:
+def show_face_map(source: str, table: pd.DataFrame, chosen: list[int]) -> None:
     key = f"map {state.get('picks', 0)}"
 
     def toggle() -> None:
-        pick(list(set(chosen) ^ set(state[key].selection.point_indices)))
+        pick(list(set(chosen) ^ set(state[key].selection.point_indices)), source)
 
     figure = charts.face_picker(with_positions(table))
     st.plotly_chart(
@@ -119,10 +134,10 @@ def save_form(landmarks: LandmarkSet) -> None:
         with errors_shown():
             if not (LANDMARK_SETS.has(name) and find_landmark_set(name) == landmarks):
                 save_landmark_set(name, landmarks)
-        state["chosen landmarks"] = name.strip()
-        st.success(
-            f"Saved {plain(name)}. Choose it on the Training or Anonymize page, or give its name to `--landmarks`."
-        )
+            address.remember("landmarks", name.strip())
+            st.success(
+                f"Saved {plain(name)}. Choose it on the Training or Anonymize page, or give its name to `--landmarks`."
+            )
     for name in LANDMARK_SETS.names():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"{name}: {len(LANDMARK_SETS.read(name)['indices'])} landmarks")
@@ -130,14 +145,13 @@ def save_form(landmarks: LandmarkSet) -> None:
     show_deleted(LANDMARK_SETS)
 
 
-heading(
+with page(
     "Ranking",
     "Keep the landmarks that carry the most emotion for the least identity, and see how many you need.",
-)
-with errors_shown():
+):
     analyses, frame = chosen_analyses()
     name, analysis = next(iter(analyses.items()))
-    st.caption(f"{analysis.description}.")
+    st.caption(f"{plain(name)}: {analysis.description}.")
     with st.spinner("Resampling people and cross-validating"):
         table = score_table(analysis, THESIS_TOP)
         try:
@@ -146,12 +160,14 @@ with errors_shown():
             recommended, reason = 0, str(error)
     controls, face_map, preview = st.columns([4, 3, 5], gap="medium")
     with controls:
-        chosen = chosen_landmarks(analysis, recommended)
+        chosen = chosen_landmarks(name, analysis, recommended)
+        if recommended and (caution := analysis.curves.caution()):
+            st.warning(f"Take k = {recommended} with caution. {caution}")
     table = score_table(analysis, state.k).assign(chosen=lambda t: t["index"].isin(chosen))
     landmarks = LandmarkSet.ranked(chosen, analysis.ranking, name)
     with face_map:
-        show_face_map(table, chosen)
-    with preview:
+        show_face_map(name, table, chosen)
+    with preview, errors_shown():
         show_preview(name, landmarks)
 
     st.subheader("Composite score", anchor=False)
@@ -175,7 +191,9 @@ with errors_shown():
             "chosen",
         ]
         st.dataframe(table.sort_values("rank")[columns], hide_index=True)
-    download_table("Download the ranking as CSV", table.sort_values("rank"), f"ranking-{frame}.csv")
+    download_table(
+        "Download the ranking as CSV", table.sort_values("rank"), f"ranking-{slug(name)}-{frame}.csv"
+    )
 
     st.subheader("How many landmarks?", anchor=False)
     if recommended:

@@ -2,11 +2,10 @@ import streamlit as st
 
 from mien.core.analysis.tables import score_table, with_positions
 from mien.pages.parts.analysis_choice import chosen_analyses
-from mien.pages.parts.common import download_table, errors_shown, heading, next_step, plain
+from mien.pages.parts.common import download_table, next_step, page, plain, slug
 from mien.pages.parts.landmark_charts import linked_scores
 
-heading("Landmark scores", "Which points of a face move with the emotion, and which tell people apart?")
-with errors_shown():
+with page("Landmark scores", "Which points of a face move with the emotion, and which tell people apart?"):
     analyses, frame = chosen_analyses()
     for column, (name, analysis) in zip(
         st.columns(len(analyses), gap="medium"), analyses.items(), strict=True
@@ -25,7 +24,9 @@ with errors_shown():
                 width="content",
                 key=name,
             )
-            download_table(f"Download {plain(name)} as CSV", table, f"landmark-scores-{frame}.csv")
+            download_table(
+                f"Download {plain(name)} as CSV", table, f"landmark-scores-{slug(name)}-{frame}.csv"
+            )
     st.caption(
         "A Fisher score is how far a position differs between classes, over how far it differs within one (Ramesh "
         "2021, equations 2.1 and 2.2). A landmark's score is the sum of its x and y parts. Point at a bar or a dot to see both."

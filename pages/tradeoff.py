@@ -1,13 +1,11 @@
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from mien.core.evaluation.study import tables
 from mien.core.evaluation.study.faces import faces_of
 from mien.core.evaluation.study.results import Study
-from mien.pages.parts import study_charts
-from mien.pages.parts.common import choice, errors_shown, heading, next_step, plain
+from mien.pages.parts import address, study_charts
+from mien.pages.parts.common import choice, errors_shown, next_step, page, plain, slug
 from mien.pages.parts.study_choice import (
     chosen_attacker,
     chosen_protocol,
@@ -21,33 +19,18 @@ from mien.pages.parts.study_choice import (
 def show_chart(points: pd.DataFrame) -> None:
     def select() -> None:
         for point in st.session_state.trade_off.selection.points:
-            st.session_state["chosen method"] = points.title[point["customdata"]]
+            address.remember("method", points.title[point["customdata"]])
 
-    chart, quality = st.columns([3, 2])
-    chart.plotly_chart(
+    st.plotly_chart(
         study_charts.trade_off(points),
         key="trade_off",
         on_select=select,
         selection_mode="points",
         config={"displayModeBar": False},
     )
-    chart.caption(
+    st.caption(
         "Up and to the left is better. Whiskers are 95% intervals over people. Click a point to see its faces."
     )
-    columns: dict[str, Any] = {
-        "title": "Method",
-        "psnr": st.column_config.NumberColumn("PSNR, dB", format="%.1f"),
-        "lpips": st.column_config.NumberColumn("LPIPS", format="%.3f"),
-    }
-    quality.dataframe(
-        points[list(columns)],
-        hide_index=True,
-        column_config=columns,
-        height="content",
-        row_height=30,
-        placeholder="",
-    )
-    quality.caption(tables.WHY_NOT_CLOSER)
 
 
 def show_method(study: Study, points: pd.DataFrame, attacker: str) -> None:
@@ -73,18 +56,14 @@ def show_method(study: Study, points: pd.DataFrame, attacker: str) -> None:
             )
 
 
-heading(
-    "Trade-off", "How much of the emotion does each method keep, and how often can the person still be named?"
-)
-with errors_shown():
-    columns = st.columns(4)
+def show_results() -> None:
+    study = chosen_study()
+    columns = st.columns(3)
     with columns[0]:
-        study = chosen_study()
-    with columns[1]:
         dataset = choice("Data set", study.datasets, "tested")
-    with columns[2]:
+    with columns[1]:
         attacker = chosen_attacker(study)
-    with columns[3]:
+    with columns[2]:
         protocol = chosen_protocol(study)
     points = tables.points(study, dataset, protocol, attacker)
     show_chart(points)
@@ -92,6 +71,14 @@ with errors_shown():
         show_caveats(study, [dataset], protocol)
     show_method(study, points, attacker)
     st.subheader(f"All figures for {plain(dataset)}", anchor=False)
-    show_table(tables.method_table(study, dataset, protocol), f"methods-{protocol}")
+    show_table(tables.method_table(study, dataset, protocol), f"methods-{slug(dataset)}-{protocol}")
+    st.caption(tables.WHY_NOT_CLOSER)
+
+
+with page(
+    "Trade-off", "How much of the emotion does each method keep, and how often can the person still be named?"
+):
+    with st.container(), errors_shown():
+        show_results()
     study_launcher()
     next_step("generalization", "see whether landmarks chosen on one set work on another")

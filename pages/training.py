@@ -1,16 +1,20 @@
+import re
+
 import pandas as pd
 import streamlit as st
 
 from mien.core.analysis.landmark_sets import landmark_set_names
 from mien.core.base.choices import Preset
+from mien.core.base.errors import MienError
 from mien.core.base.shelves import RUNS
 from mien.core.datasets.store import dataset_names, load_dataset
 from mien.core.jobs import queue, runs
 from mien.core.jobs.status import Job, State
-from mien.pages.parts.common import choice, download_table, errors_shown, heading, next_step, plain
+from mien.pages.parts import address
+from mien.pages.parts.common import choice, download_table, errors_shown, next_step, page, plain
 from mien.pages.parts.deletion import show_deleted
 from mien.pages.parts.job_panel import show_job
-from mien.pages.parts.study_charts import epoch_curves
+from mien.pages.parts.study_charts import epoch_curve
 
 PRESETS = {
     Preset.COMPACT: "Compact (minutes on a laptop)",
@@ -20,13 +24,21 @@ PRESETS = {
 MEASURES = {"l1": "L1", "l2": "L2", "psnr": "PSNR, dB", "lpips": "LPIPS"}
 
 
+def image_count(typed: str) -> int | None:
+    if not re.fullmatch(r"(\d{1,12}|\d{1,3}([, ]\d{3}){1,3})?", typed.strip()):
+        raise MienError(
+            f"{typed!r} is no number of images. Give a whole number from 1 to {runs.MAX_IMAGES:,}."
+        )
+    return int(re.sub(r"\D", "", typed)) if typed.strip() else None
+
+
 def new_run() -> None:
     first, second, third = st.columns(3)
     with first:
         dataset = choice("Data set", dataset_names(), "data")
-        name = st.text_input("Name", placeholder="By default, a number")
+        name = st.text_input("Name", placeholder="By default, a number", key="run name")
     with second:
-        preset = st.selectbox("Generator", list(PRESETS), format_func=PRESETS.__getitem__)
+        preset = st.selectbox("Generator", list(PRESETS), format_func=PRESETS.__getitem__, key="preset")
         finished = [
             n
             for n in RUNS.names()
@@ -34,22 +46,25 @@ def new_run() -> None:
         ]
         starts = {runs.DEFAULT_START: "The default model (fine-tune)"} if preset is Preset.COMPACT else {}
         starts |= {runs.SCRATCH: "Scratch (pre-train)"} | {n: f"The run {n}" for n in finished}
-        start = st.selectbox("Start from", list(starts), format_func=starts.__getitem__)
+        start = st.selectbox("Start from", list(starts), format_func=starts.__getitem__, key="start")
     with third:
         sets = [*[""] * (preset is Preset.COMPACT), *landmark_set_names()]
         landmarks = choice("Landmarks", sets, "landmarks", lambda n: n or "None: the expression code") or None
         usual = runs.PRE_TRAINING_IMAGES[preset] if start == runs.SCRATCH else runs.FINE_TUNING_IMAGES
-        images = st.number_input("Images, at most", 1, runs.MAX_IMAGES, usual, 1000)
-    weighted = st.checkbox("Weight each landmark by its composite score", disabled=not landmarks)
+        # A number field would keep its last valid value behind an invalid one.
+        images = st.text_input("Images, at most", placeholder=f"By default, {usual:,}", key="images")
+    weighted = st.checkbox(
+        "Weight each landmark by its composite score", disabled=not landmarks, key="weighted"
+    )
     if st.button("Start training", type="primary"):
         weighted = weighted and bool(landmarks)
         job = runs.create_run(
-            name, load_dataset(dataset), preset, start, landmarks, weighted, images, reuse=True
+            name, load_dataset(dataset), preset, start, landmarks, weighted, image_count(images), reuse=True
         )
         if job.status().state is not State.FINISHED:
             queue.enqueue(job)
         st.toast(f"The run “{plain(job.name)}” has these settings. For another like it, give a new name.")
-        st.session_state["chosen run"] = job.name
+        address.remember("run", job.name)
 
 
 def history(names: list[str]) -> pd.DataFrame:
@@ -83,26 +98,26 @@ def show_run(job: Job, others: list[str], was_active: bool) -> None:
             st.image(samples[epoch - 1].read_bytes(), caption, output_format="JPEG")
         table = history([job.name, *others])
         if not table.empty:
-            st.vega_lite_chart(table.dropna(), epoch_curves(), width="content")
+            columns = st.columns(2)
+            for n, (measure, rows) in enumerate(table.dropna().groupby("measure", sort=False)):
+                columns[n % 2].vega_lite_chart(rows, epoch_curve(str(measure)), width="stretch")
             st.caption(
                 "L1, L2, PSNR and LPIPS are measured on the held-out people. A run stops when LPIPS has not improved for five epochs."
             )
             download_table("Download as CSV", table, "epochs.csv")
 
 
-heading(
+with page(
     "Training", "Fine-tune a generator on your faces, or pre-train one. Jobs go on when you close this tab."
-)
-with errors_shown():
-    with st.container():
+):
+    with st.container(), errors_shown():
         new_run()
         show_deleted(RUNS)
     if names := RUNS.names():
         st.divider()
-        first, second = st.columns(2)
-        with first:
+        with st.container():
             job = Job(RUNS, choice("Run", names, "run"))
-        others = second.multiselect("Compare with", [name for name in names if name != job.name])
+        others = st.multiselect("Compare with", [name for name in names if name != job.name], key="others")
         active = job.status().active
         st.fragment(show_run, run_every=1.5 if active else None)(job, others, active)
     next_step("tradeoff", "run the study, which puts each finished run on the trade-off")

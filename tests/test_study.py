@@ -1,3 +1,4 @@
+import copy
 import json
 import re
 import shutil
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mien.core.base.models import ASSETS
+from mien.core.base.shelves import RUNS
 from mien.core.base.tables import as_latex
 from mien.core.datasets import store
 from mien.core.datasets.dataset import Options
@@ -18,7 +20,8 @@ from mien.core.evaluation.study import tables
 from mien.core.evaluation.study.cells import Cell, Protocol, cells_of
 from mien.core.evaluation.study.faces import faces_of
 from mien.core.evaluation.study.report import html_report
-from mien.core.evaluation.study.results import RECORDED, load_study, study_names
+from mien.core.evaluation.study.results import RECORDED, Study, load_study, study_names
+from mien.core.evaluation.study.story import Story
 from mien.core.evaluation.study.subjects import subjects_of
 from mien.core.jobs import queue
 from mien.core.workflows.deletion import withdraw_person
@@ -164,3 +167,20 @@ def test_nothing_beats_a_point_of_the_pareto_front(attacker):
 def test_latex_keeps_text_as_text():
     latex = as_latex(pd.DataFrame({"50 %": [r"[a]\input{x}_&"]})).decode()
     assert r"50 \%" in latex and r"{[a]\textbackslash input\{x\}\_\&}" in latex
+
+
+def test_a_deleted_run_is_marked_among_the_points():
+    content = load_study(RECORDED).content
+    runs = [content["cells"][0] | {"method": "run", "selection": f"run {name}"} for name in ("kept", "gone")]
+    RUNS.write("kept", {})
+    titles = tables.points(Study("mine", content | {"cells": runs}), "Yale").title
+    assert list(titles) == ["Run kept", "Run gone (deleted)"]
+
+
+def test_the_story_follows_the_figures_and_names_their_attacker():
+    content = copy.deepcopy(load_study(RECORDED).content)
+    assert "little of the identity" in Story(Study("mine", content), "Yale").answer()[0][0]
+    portrait = next(cell for cell in content["cells"] if cell["method"] == "default-portrait")
+    portrait["identity"]["informed"] = [81, 70, 90]
+    claim, figures = Story(Study("mine", content), "Yale").answer()[0]
+    assert "most of the identity" in claim and "81%" in figures and "(informed)" in figures

@@ -5,6 +5,7 @@ import io
 import tempfile
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -18,6 +19,7 @@ from mien.core.base.models import ModelError
 from mien.core.base.pools import Progress, quietly
 from mien.core.base.workspace import workspace
 from mien.core.faces.landmarks import Face
+from mien.core.media.formats import UNWRITTEN, as_mp4, format_named_by
 from mien.core.media.images import Photo, open_photo
 from mien.core.media.previews import jpeg, resized
 from mien.core.media.read import read_media
@@ -45,11 +47,12 @@ class Upload:
 
     @cached_property
     def is_clip(self) -> bool:
-        """By its content: whatever Pillow does not take for a still image."""
-        try:
-            open_photo(io.BytesIO(self.content))
-        except MienError as error:
-            return isinstance(error, NotMedia)
+        """By its content. A photo is not decoded for this."""
+        with suppress(MienError):
+            with suppress(NotMedia):
+                open_photo(io.BytesIO(self.content))
+                return False
+            return not isinstance(read_media(self.content), Photo)
         return False
 
     def anonymize_photo(self, photo: Photo, settings: Settings) -> AnonymizedPhoto:
@@ -66,8 +69,10 @@ class Upload:
         from mien.core.pipeline.clip import anonymize_clip
 
         seed = f"{hashlib.sha256(self.content).hexdigest()} {self.takes}"
+        name = PurePosixPath(self.name)
+        name = as_mp4(name) if clip.kind == UNWRITTEN and not format_named_by(name) else name
         with tempfile.TemporaryDirectory(dir=workspace("staging")) as folder:
-            result = anonymize_clip(clip, seed, Path(folder), PurePosixPath(self.name), settings, progress)
+            result = anonymize_clip(clip, seed, Path(folder), name, settings, progress)
             files = {name: path.read_bytes() for name, path in result.files.items()}
             return result, files, [playable(path) for path in result.files.values()]
 
@@ -85,9 +90,8 @@ def zipped(files: list[tuple[str, bytes]]) -> bytes:
     return buffer.getvalue()
 
 
-PREVIEW_SIDE = 1200
-_MARKS = {Action.REDRAWN: (0, 158, 115), Action.LEFT: (213, 94, 0)}
-_OTHER_MARK = (230, 159, 0)
+PREVIEW_SIDES = (1200, 2400)  # the larger leaves room to zoom in on a small face
+_VISIBLE = (213, 94, 0)
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,11 @@ class PageReview:
     after: bytes | None
     portraits: list[bytes]
     faces: list[FaceOutcome]
+
+    @property
+    def portrayed(self) -> list[int]:
+        """The number of each portrait's face, from 1."""
+        return [n for n, face in enumerate(self.faces, 1) if face.action in (Action.REDRAWN, Action.OBSCURED)]
 
 
 @dataclass(frozen=True)
@@ -137,7 +146,7 @@ def _photo_review(photo: Photo, result: AnonymizedPhoto) -> Review:
     pages = [
         PageReview(
             (page.rgb.shape[1], page.rgb.shape[0]),
-            _marked(page.rgb, done.faces),
+            _marked(page.rgb, []),
             None
             if done.image is None
             else _marked(done.image, [f for f in done.faces if f.action is Action.LEFT]),
@@ -149,31 +158,17 @@ def _photo_review(photo: Photo, result: AnonymizedPhoto) -> Review:
     return Review(pages, result.files, result.why_withheld)
 
 
-def _marked(image: Rgb, faces: list[FaceOutcome]) -> bytes:
-    factor = min(PREVIEW_SIDE / max(image.shape[:2]), 4)
+def _marked(image: Rgb, visible: list[FaceOutcome]) -> bytes:
+    side, (least, most) = max(image.shape[:2]), PREVIEW_SIDES
+    factor = min(min(max(side, least), most) / side, 4)
     preview = resized(image, factor)
-    for number, face in enumerate(faces, 1):
-        left, top, right, bottom = (round(side * factor) for side in face.box)
-        colour = _MARKS.get(face.action, _OTHER_MARK)
-        label = (
-            "VISIBLE"
-            if face.action is Action.LEFT
-            else f"{number} {face.action}"
-            if right - left > 95
-            else str(number)
-        )
-        (width, height), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 0.75, 1)
+    scale = max(preview.shape[:2]) / least
+    for face in visible:
+        left, top, right, bottom = (round(edge * factor) for edge in face.box)
+        (width, height), _ = cv2.getTextSize("VISIBLE", cv2.FONT_HERSHEY_SIMPLEX, 0.75 * scale, 1)
         base = max(top, height + 8)
-        cv2.rectangle(preview, (left, top), (right, bottom), colour, 2)
-        cv2.rectangle(preview, (left - 1, base - height - 8), (left + width + 6, base), colour, -1)
-        cv2.putText(
-            preview,
-            label,
-            (left + 3, base - 5),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            0.75,
-            (255, 255, 255),
-            1,
-            cv2.LINE_AA,
-        )
+        cv2.rectangle(preview, (left, top), (right, bottom), _VISIBLE, 2)
+        cv2.rectangle(preview, (left - 1, base - height - 8), (left + width + 6, base), _VISIBLE, -1)
+        corner, white = (left + 3, base - 5), (255, 255, 255)
+        cv2.putText(preview, "VISIBLE", corner, cv2.FONT_HERSHEY_SIMPLEX, 0.75 * scale, white, 1, cv2.LINE_AA)
     return jpeg(preview)

@@ -4,7 +4,8 @@ import streamlit as st
 
 from mien.core.analysis.results import Analysis, analysis_names, analysis_of
 from mien.core.base.choices import ReferenceFrame
-from mien.pages.parts.common import choice
+from mien.core.base.errors import MienError
+from mien.pages.parts.common import choice, plain
 
 _FRAMES = {
     ReferenceFrame.ALIGNED: "Aligned on eyes and nose",
@@ -14,7 +15,7 @@ _FRAMES = {
 
 
 def chosen_analyses() -> tuple[dict[str, Analysis], ReferenceFrame]:
-    """One set, or two to compare."""
+    """One set, or two to compare. One that can't be scored is left out, with the reason."""
     first, second, third = st.columns(3)
     with first:
         name = choice("Data set", analysis_names(), "data")
@@ -33,5 +34,13 @@ def chosen_analyses() -> tuple[dict[str, Analysis], ReferenceFrame]:
             _FRAMES.__getitem__,
             "Within the whole photo, where a person sat counts as identity.",
         )
-    with st.spinner("Scoring"):
-        return {n: analysis_of(n, frame) for n in (name, other) if n}, frame
+    analyses = {}
+    with st.container(), st.spinner("Scoring"):
+        for chosen in filter(None, (name, other)):
+            try:
+                analyses[chosen] = analysis_of(chosen, frame)
+            except MienError as error:
+                st.error(plain(f"{chosen} can't be scored. {error}"))
+    if not analyses:
+        raise MienError("Choose another data set.")
+    return analyses, frame

@@ -4,6 +4,12 @@ import streamlit as st
 
 from mien.core.workflows.uploads import ClipReview, Upload
 
+# `st.video` starts only at whole seconds. A script runs again only if its text is new, hence the person's number.
+_SEEK = """<script>{ // %d
+const video = document.querySelector(".st-key-player video"), seek = () => video.currentTime = %f;
+video.readyState ? seek() : video.addEventListener("loadeddata", seek, { once: true });
+}</script>"""
+
 
 def show_clip(key: str, upload: Upload, clip: ClipReview, portraits: bool) -> None:
     if not clip.players:
@@ -26,8 +32,7 @@ def show_clip(key: str, upload: Upload, clip: ClipReview, portraits: bool) -> No
             st.write("No moment needs a review: every face that was found is replaced in every frame.")
         st.button("New stand-ins", on_click=lambda: setattr(upload, "takes", upload.takes + 1))
         st.caption("The preview is silent.")
-    screen.video(
-        clip.players[number],
-        start_time=int(moment.start) if moment else 0,
-        width=384 if portraits else "stretch",
-    )
+    with screen.container(key="player"):
+        st.video(clip.players[number], width=384 if portraits else "stretch")
+        if moment:
+            st.html(_SEEK % (number, moment.start + 0.001), unsafe_allow_javascript=True)

@@ -13,8 +13,9 @@ def show_job(job: Job, status: Status) -> None:
     key = f"{job.shelf.part} {job.name}"
     stopped = status.state in (State.CANCELLED, State.FAILED)
     with st.container(horizontal=True):
-        if st.button("Cancel", key=f"cancel {key}", disabled=not status.active):
+        if st.button("Cancel", key=f"cancel {key}", disabled=not status.active) and status.active:
             queue.cancel(job)
+            status = job.status()
         if st.button("Resume", key=f"resume {key}", disabled=not stopped):
             queue.enqueue(job)
             st.rerun()

@@ -1,5 +1,6 @@
 """A photo before and after, with the corrections that a user can make to it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import streamlit as st
@@ -7,33 +8,43 @@ import streamlit as st
 from mien.core.pipeline.outcomes import Action
 from mien.core.pipeline.photo import Edits
 from mien.core.workflows.uploads import PageReview, Review, Upload
-from mien.pages.parts.box_picker import pick_boxes
+from mien.pages.parts.box_picker import pick_boxes, pick_face
 
 state = st.session_state
+
+
+def face_chooser(page: PageReview, edits: Edits, key: str) -> str:
+    """Covers are renumbered when one goes, so the choice starts afresh and never falls on a cover."""
+    chooser = f"face {key} {edits.boxes}"
+    if state.get(chooser, len(page.faces)) not in (None, *range(len(page.faces))):
+        state[chooser] = 0 if page.faces and page.faces[0].box not in edits.boxes else None
+    return chooser
 
 
 def show_pictures(page: PageReview, edits: Edits, key: str) -> None:
     covering = page.after is not None and state.get(f"covering {key}")
     before, after = st.columns(2)
-    before.image(page.before, "Before", width="stretch", output_format="JPEG")
+    zoom = state.get(f"zoom {key}", 1)
+    with before:
+        pick_face(page.before, page.size_wh, zoom, f"faces {key}", page.faces, face_chooser(page, edits, key))
+        st.caption("Before. Click a face to choose it.", text_alignment="center")
     with after:
         if page.after is None:
             st.image(
                 page.portraits,
-                [f"Portrait {n + 1}" for n in range(len(page.portraits))],
+                [f"Face {number}" for number in page.portrayed],
                 output_format="JPEG",
             )
         elif not covering:
             st.image(page.after, "After", width="stretch", output_format="JPEG")
         else:
-            pick_boxes(page.after, page.size_wh, f"boxes {key}", edits.boxes.append)
-            st.caption("Drag a box over the face.")
+            pick_boxes(page.after, page.size_wh, zoom, f"boxes {key}", edits.boxes.append)
+            st.caption("Drag a box over the face. Zoom in for a small one.")
 
 
 def show_corrections(page: PageReview, edits: Edits, key: str) -> None:
     """Each button does one thing and keeps its place, so that a second click can't undo the first."""
-    # Covers are renumbered when one goes, so the choice starts afresh and never falls on a cover.
-    chooser = f"face {key} {edits.boxes}"
+    chooser = face_chooser(page, edits, key)
 
     def redraw(number: int) -> None:
         edits.redraws[number] = edits.redraws.get(number, 0) + 1
@@ -52,7 +63,7 @@ def show_corrections(page: PageReview, edits: Edits, key: str) -> None:
         number = st.selectbox(
             "Face",
             range(len(page.faces)),
-            0 if page.faces and page.faces[0].box not in edits.boxes else None,
+            None,
             format_func=lambda i: f"Face {i + 1}",
             key=chooser,
             placeholder="Choose",
@@ -70,11 +81,14 @@ def show_corrections(page: PageReview, edits: Edits, key: str) -> None:
             button("Anonymize it again", edits.left.discard, number in edits.left)
             button("Remove this cover", uncover, by_hand)
             st.toggle("Cover a missed face", key=f"covering {key}")
-    labels = [
-        f"{n}: {face.action}" + f" ({face.why})" * (face.action is not Action.REDRAWN)
-        for n, face in enumerate(page.faces, 1)
-    ]
-    st.caption(" · ".join(labels))
+        st.selectbox("Zoom", (1, 2, 4, 8), format_func="{:.0%}".format, key=f"zoom {key}", width=110)
+    numbers = defaultdict(list)
+    for number, face in enumerate(page.faces, 1):
+        why = {Action.REDRAWN: "redrawn", Action.LEFT: face.why}.get(
+            face.action, f"{face.action} ({face.why})"
+        )
+        numbers[why].append(str(number))
+    st.caption(" ".join(f"{why.capitalize()}: {', '.join(listed)}." for why, listed in numbers.items()))
 
 
 def show_photo(key: str, upload: Upload, result: Review) -> None:

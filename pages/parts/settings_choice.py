@@ -38,7 +38,9 @@ def chosen_settings() -> Settings:
         widget=partial(st.radio, captions=captions),
     )
     # Not kept in the URL, so that no link can open the page on a method that protects no one.
-    method = st.selectbox("Method", list(METHODS), format_func=METHODS.__getitem__)
+    method = st.selectbox(
+        "Method", list(METHODS), format_func=METHODS.__getitem__, key="anonymizer", persist_state="session"
+    )
     model, landmarks, privacy = None, None, 0.0
     if method is Method.DEFAULT:
         meaning = (
@@ -48,7 +50,13 @@ def chosen_settings() -> Settings:
             "Expression or privacy", [0, 0.25, 0.5, 0.75, 1], "privacy", help=meaning, widget=st.select_slider
         )
     if method in (Method.DEFAULT, Method.LANDMARKS) and (runs := usable_runs()):
-        model = st.selectbox("Model", [None, *runs], format_func=lambda name: name or "The default model")
+        model = st.selectbox(
+            "Model",
+            [None, *runs],
+            format_func=lambda name: name or "The default model",
+            key="model",
+            persist_state="session",
+        )
     if method is Method.LANDMARKS:
         own = [""] if model and Run.load(model).weights else []
         name = choice(

@@ -21,22 +21,18 @@ _FAMILIES = {
 
 
 @cache
-def epoch_curves() -> Spec:
+def epoch_curve(measure: str) -> Spec:
     lines = (
         blank()
         .mark_line(point=True)
         .encode(
             alt.X("images:Q", title="Images").axis(format="~s", tickCount=4),
-            alt.Y("value:Q", title=None).scale(zero=False).axis(format=".3~r", tickCount=4),
-            alt.Color("run:N", title=None).legend(orient="top"),
+            alt.Y("value:Q", title=measure).scale(zero=False).axis(format=".3~r", tickCount=4),
+            alt.Color("run:N", title=None).legend(orient="top", direction="vertical", labelLimit=0),
             tooltip=["run:N", "images:Q", alt.Tooltip("value:Q", format=".4g")],
         )
     )
-    return as_spec(
-        lines.properties(width=190, height=110)
-        .facet(alt.Facet("measure:N", title=None, sort=[]), columns=3)
-        .resolve_scale(y="independent")
-    )
+    return as_spec(lines.properties(height=240))
 
 
 @cache

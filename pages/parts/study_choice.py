@@ -11,6 +11,7 @@ from mien.core.evaluation.study.cells import ATTACKERS, Protocol
 from mien.core.evaluation.study.results import RECORDED, Study, create_study, load_study, study_names
 from mien.core.jobs import queue
 from mien.core.jobs.status import Job
+from mien.pages.parts import address
 from mien.pages.parts.common import choice, download_table, errors_shown, plain
 from mien.pages.parts.deletion import show_deleted
 from mien.pages.parts.download import download_button
@@ -59,16 +60,16 @@ def show_table(table: pd.DataFrame, name: str) -> None:
 def study_launcher() -> None:
     st.subheader("Run the study on your data", anchor=False)
     st.caption("It judges every method, and each of your finished runs. Run it again to add new ones.")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        names = st.multiselect("Data sets", dataset_names(), labelled_datasets()[:2])
-        quick = st.checkbox(
-            "Quick", help="Strict protocol only, narrow judges, no fine-tuning and no retrained attacker."
-        )
-        starting = st.button("Run the study", type="primary")
-    if starting:
-        queue.enqueue(create_study([load_dataset(name) for name in names], quick))
-        st.session_state.pop("chosen study", None)  # so that the new results come into view
-        st.query_params.pop("study", None)
+    with st.container(), errors_shown():
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            names = st.multiselect("Data sets", dataset_names(), labelled_datasets()[:2])
+            quick = st.checkbox(
+                "Quick", help="Strict protocol only, narrow judges, no fine-tuning and no retrained attacker."
+            )
+            starting = st.button("Run the study", type="primary")
+        if starting:
+            queue.enqueue(create_study([load_dataset(name) for name in names], quick))
+            address.remember("study", None)  # so that the new results come into view
     show_deleted(STUDIES)
     active = [name for name in STUDIES.names() if Job(STUDIES, name).status().active]
     st.fragment(_show_studies, run_every=2 if active else None)(active)
@@ -82,4 +83,5 @@ def _show_studies(were_active: list[str]) -> None:
             if status.active != (job.name in were_active):
                 st.rerun()
             st.text(job.name)
-            show_job(job, status)
+            with errors_shown():
+                show_job(job, status)

@@ -54,7 +54,7 @@ def photo(page):
 
 @pytest.fixture
 def uploaded(visit, group):
-    page = visit()
+    page = visit("anonymize")
     page.locator("input[type=file]").set_input_files(as_upload("a.png", group))
     expect(page.get_by_text("Faces: 6 redrawn")).to_be_visible()
     return page
@@ -81,7 +81,7 @@ def test_a_face_that_is_anonymized_again_stays_so_and_downloads_so(uploaded):
 
 
 def test_a_download_is_of_the_settings_on_screen(visit, group):
-    page = visit()
+    page = visit("anonymize")
     page.locator("input[type=file]").set_input_files([as_upload(name, group) for name in ("a.png", "b.png")])
     expect(page.get_by_text("Faces: 12 redrawn")).to_be_visible()
     seen = [photo(page)]
@@ -102,7 +102,7 @@ def test_a_clip_downloads_without_the_sound_that_was_just_dropped(visit, tmp_pat
         with av.open(io.BytesIO(download(page, "Download this video").read_bytes())) as clip:
             return bool(clip.streams.audio)
 
-    page = visit()
+    page = visit("anonymize")
     source = write_clip(tmp_path / "visit.mkv", [scene((head(), 60))] * 10, sound=True)
     page.locator("input[type=file]").set_input_files(source)
     for kept in (True, False):
@@ -112,6 +112,7 @@ def test_a_clip_downloads_without_the_sound_that_was_just_dropped(visit, tmp_pat
 
 def test_an_altered_face_downloads_with_the_identity_that_was_just_replaced(visit):
     page = visit("attributes")
+    choose(page, "Perceived gender", "neutralise")
     recognisable = download(page, "Download").read_bytes()
     targets = [page.get_by_role("checkbox", name="Replace the identity"), button(page, "Download")]
     with page.expect_download() as event:  # this redraw is too quick for two clicks of the mouse
@@ -170,7 +171,7 @@ def test_a_deletion_names_its_target_says_so_and_takes_no_other(visit, no_worker
     for name, pause in zip(names, PAUSES, strict=False):
         page.get_by_test_id("stPopoverButton").filter(has_text="Delete").first.click()
         confirmation = page.get_by_role("button", name="for good")
-        assert confirmation.inner_text().replace("\u2060", "") == f"Delete the {shelf.noun} “{name}” for good"
+        assert confirmation.inner_text() == f"Delete the {shelf.noun} “{name}” for good"
         click_twice(confirmation, pause)
         expect(page.get_by_text(f"Deleted the {shelf.noun} “{name[0]}")).to_be_visible()
         page.keyboard.press("Escape")

@@ -6,7 +6,7 @@ from tests.browser.test_anonymize_page import as_upload, download
 
 
 def test_ten_sessions_at_once_each_get_only_their_own_photo(visit, face):
-    pages = [visit() for _ in range(10)]
+    pages = [visit("anonymize") for _ in range(10)]
     photos = [np.pad(face, ((0, 0), (0, 10 * n), (0, 0)), "edge") for n in range(10)]
     for n, page in enumerate(pages):
         page.locator("input[type=file]").set_input_files(as_upload(f"patient-{n}.png", photos[n]))

@@ -77,7 +77,7 @@ def run_commands(commands, environment):
 
 
 def test_the_dashboard_each_command_and_a_job_contact_nobody(visit, server_environment, proxy, tmp_path):
-    page = visit()
+    page = visit("anonymize")
     page.get_by_role("button", name="Try a sample").click()
     download(page, "Download this photo")
 
@@ -115,7 +115,7 @@ def test_a_large_upload_never_touches_the_disk(visit, tmp_path):
         assert len(noise["buffer"]) > 2**20
         page.locator("input[type=file]").set_input_files(noise)
 
-    page = visit()
+    page = visit("anonymize")
     upload("first.png")
     expect(page.get_by_text("is withheld: no face was found")).to_have_count(1)
     # A temporary file has no name to be found by. But Python has chosen the folder by now, and can't make one there.

@@ -1,6 +1,6 @@
 """Faces to show beside a study's figures."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -16,11 +16,13 @@ from mien.core.evaluation.study.cells import Cell
 from mien.core.evaluation.study.results import RECORDED, faces_path
 from mien.core.evaluation.study.subjects import landmark_weights
 from mien.core.faces import geometry
-from mien.core.faces.landmarks import find_faces
+from mien.core.faces.landmarks import Face, find_faces
 from mien.core.media.previews import jpeg
 from mien.core.media.read import read_rgb
 from mien.core.pipeline.photo import anonymize_image
 from mien.core.pipeline.settings import Settings
+
+SYNTHETIC = "The pictures show invented people only. The figures are not measured on them."
 
 
 def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str]:
@@ -42,10 +44,33 @@ def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str
     )
 
 
-@lru_cache(maxsize=64)
+def before_and_after() -> tuple[bytes, bytes]:
+    """The sample picture, and the same with its faces replaced."""
+    before, after, _, _ = _drawn(Cell("", cells.Protocol.STRICT, Method.DEFAULT))
+    return jpeg(before), jpeg(after)
+
+
+def heads_by(method: str) -> bytes:
+    """Two of the sample's heads, as that method gives them out."""
+    *_, heads = _drawn(Cell("", cells.Protocol.STRICT, method))
+    return jpeg(np.hstack(heads[1:3]))
+
+
 def _illustration(cell: Cell) -> bytes:
+    _, _, before, after = _drawn(cell)
+    return jpeg(np.vstack([np.hstack(before), np.hstack(after)]))
+
+
+@cache
+def _sample() -> tuple[Array, list[Face]]:
     image = read_rgb(ASSETS / "sample.jpg")
-    faces, cover = find_faces(image), cover_of(cell)
+    return image, find_faces(image)
+
+
+@lru_cache(maxsize=32)
+def _drawn(cell: Cell) -> tuple[Array, Array, list[Array], list[Array]]:
+    """The sample before and after, and its heads before and after."""
+    (image, faces), cover = _sample(), cover_of(cell)
     after, portraits = image, []
     if anonymizer := untrained_anonymizer(cell, _weights(cell)):
         result = anonymize_image(image, faces, Settings(anonymizer, cover, Key(b"illustration")))
@@ -64,7 +89,7 @@ def _illustration(cell: Cell) -> bytes:
             for head in heads
         ]
 
-    return jpeg(np.vstack([np.hstack(row(image)), np.hstack(portraits or row(after))]))
+    return image, after, row(image), portraits or row(after)
 
 
 def _weights(cell: Cell) -> Array | None:

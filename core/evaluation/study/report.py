@@ -3,29 +3,37 @@
 import base64
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from mien.core.base.files import write_atomically
-from mien.core.base.models import ASSETS
 from mien.core.base.tables import as_csv, as_latex
-from mien.core.evaluation.study import tables
-from mien.core.evaluation.study.cells import ATTACKERS, PORTRAIT, Protocol
-from mien.core.evaluation.study.faces import faces_of
+from mien.core.evaluation.study import faces, tables
+from mien.core.evaluation.study.cells import PORTRAIT, Protocol
 from mien.core.evaluation.study.results import Study
+from mien.core.evaluation.study.story import FACE, TEMPLATES, Story
 
 
 def html_report(study: Study, originals: bool = False) -> bytes:
     """Only with `originals` does it hold faces of the study's people."""
-    pictures = []
-    for method in ("default", PORTRAIT):
-        cell = next(cell for cell in study.cells if cell.method == method)
-        picture, caption = faces_of(study.name, cell, originals)
-        pictures.append((base64.b64encode(picture).decode(), f"{cell.title}. {caption}"))
-    template = jinja2.Template((ASSETS / "report.html").read_text(encoding="utf-8"), autoescape=True)
-    return template.render(
-        study=study, tables=tables, all_tables=all_tables(study), pictures=pictures, attackers=ATTACKERS
-    ).encode()
+    own = [
+        (cell.title, *faces.faces_of(study.name, cell))
+        for method in (PORTRAIT, FACE)
+        if originals
+        for cell in [next(cell for cell in study.cells if cell.method == method)]
+    ]
+    return (
+        TEMPLATES.get_template("report.html")
+        .render(
+            study=study,
+            stories=[Story(study, dataset) for dataset in study.datasets],
+            tables=tables,
+            all_tables=all_tables(study),
+            faces=faces,
+            own_faces=own,
+            source=lambda picture: f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}",
+        )
+        .encode()
+    )
 
 
 def all_tables(study: Study) -> dict[str, tuple[str, pd.DataFrame]]:

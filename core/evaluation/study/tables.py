@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mien.core.base.shelves import RUNS
 from mien.core.evaluation.study import cells
-from mien.core.evaluation.study.cells import ATTACKERS, CLEAR, PORTRAIT, Protocol
+from mien.core.evaluation.study.cells import ATTACKERS, CLEAR, Protocol
 from mien.core.evaluation.study.results import Study
 
 WORST = "worst"
@@ -35,7 +36,9 @@ def points(
         )
     worth = np.c_[table.emotion, -table.identity]
     beaten = ((worth[None] >= worth[:, None]).all(2) & (worth[None] > worth[:, None]).any(2)).any(1)
-    return table.assign(front=~beaten)
+    runs = {f"Run {name}{end}" for name in RUNS.names() for end in ("", ", repeated in each fold")}
+    deleted = (table.method == cells.RUN) & ~table.title.isin(runs)
+    return table.assign(front=~beaten, title=table.title.mask(deleted, table.title + " (deleted)"))
 
 
 def method_table(study: Study, dataset: str, protocol: str = Protocol.STRICT) -> pd.DataFrame:
@@ -109,17 +112,3 @@ def weaknesses(study: Study, dataset: str) -> list[str]:
         "gives a weak identity judge, under 90% on clear photos": clear.identity < 90,
     }
     return [f"{dataset} {reason}." for reason, holds in reasons.items() if holds]
-
-
-def verdict(study: Study, dataset: str) -> list[str]:
-    """The result in plain words. Identity is always the worst attacker's."""
-    table = points(study, dataset).set_index("method")
-    clear, face, portrait, blur = (table.loc[method] for method in (CLEAR, "default", PORTRAIT, "blur"))
-    return [
-        f"On clear photos of {clear.people} people, a classifier reads the emotion {clear.emotion:.0f}% of the time and an "
-        f"attacker names the person {clear.identity:.0f}% of the time. Guessing gives {clear.emotion_chance:.0f}% and {clear.identity_chance:.0f}%.",
-        f"With Mien's portraits, the emotion is read {portrait.emotion:.0f}% of the time, and the best attacker names the person {portrait.identity:.0f}% of the time.",
-        f"With only the face replaced, the emotion is read {face.emotion:.0f}% of the time. The best attacker, who "
-        f"{ATTACKERS[face.worst_attacker]}, names the person {face.identity:.0f}% of the time.",
-        f"With a blur, the emotion is read {blur.emotion:.0f}% of the time, and the person named {blur.identity:.0f}% of the time.",
-    ]
