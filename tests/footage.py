@@ -58,10 +58,12 @@ def write_clip(
     return path
 
 
-def record(path, frames, muxer, codec, sound=None, pixels="yuv420p", options=None, start=0, **tags):
-    """At 25 frames a second, as a recorder would. `tags` are set on the encoder and on each frame."""
+def record(
+    path, frames, muxer, codec, sound=None, pixels="yuv420p", options=None, start=0, rate=25, silent=0, **tags
+):
+    """As a recorder would. The first `silent` frames have no sound. `tags` are set on the encoder and on each frame."""
     with av.open(str(path), "w", muxer) as container:
-        stream = container.add_stream(codec, 25, options or {})
+        stream = container.add_stream(codec, rate, options or {})
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt, stream.bit_rate = pixels, 4_000_000
         for name, value in tags.items():
@@ -71,9 +73,9 @@ def record(path, frames, muxer, codec, sound=None, pixels="yuv420p", options=Non
             frame = av.VideoFrame.from_ndarray(image, "rgb24" if image.dtype == np.uint8 else "rgb48le")
             frame.colorspace = tags.get("colorspace", 2)
             frame = frame.reformat(format=pixels, dst_color_range="MPEG")
-            frame.pts, frame.time_base = number, Fraction(1, 25)
+            frame.pts, frame.time_base = number, Fraction(1, rate)
             container.mux(stream.encode(frame))
-            if voice:
+            if voice and number - start >= silent:
                 wave = np.sin(np.arange(number * 1920, (number + 1) * 1920) / 9, dtype=np.float32) / 2
                 tone = av.AudioFrame.from_ndarray(np.stack([wave, wave]), "fltp", "stereo")
                 tone.sample_rate, tone.pts = 48000, number * 1920

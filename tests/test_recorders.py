@@ -31,6 +31,7 @@ RECORDERS = {
     "a.mod": ("mpeg", "mpeg1video", "mp2"),
     "a.vob": ("vob", "mpeg2video", "pcm_dvd"),
     "a.wmv": ("asf", "wmv2", "wmav2"),
+    "a.asf": ("asf", "libx264", None),
     "a.flv": ("flv", "flv", "aac"),
     "a.mxf": ("mxf", "mpeg2video", None),
     "a.dv": ("dv", "dvvideo", None),
@@ -80,7 +81,7 @@ def test_a_recorders_frames_times_and_sound_are_kept(name):
     before, times = read_clip(source)
     after, new_times = read_clip(copied(source.read_bytes(), keep_audio=True))
     assert len(after) == read_media(source).frame_count == 15 and new_times[0] < 0.1
-    assert [time - new_times[0] for time in new_times] == [time - times[0] for time in times]
+    assert set(np.diff(new_times)) == {Fraction(1, 25)}
     assert all(difference(old, new, ...) < 2.5 for old, new in zip(before, after, strict=True))
     if RECORDERS[name][2]:
         start, seconds, loudness = sound_of("copy.mp4")
@@ -112,6 +113,23 @@ def test_a_recording_that_starts_between_key_frames_is_read_from_the_next(codec)
         third = [packet.pos for packet in container.demux()][2]
     clip = read_media(source.read_bytes()[third:])
     assert clip.frame_count == len(list(clip.frames())) == 12
+
+
+@pytest.mark.parametrize("muxer, codec", [("flv", "flv"), ("asf", "wmv2")])
+def test_a_slow_recording_is_not_taken_for_truncated(muxer, codec):
+    assert read_media(record(Path("a"), FRAMES, muxer, codec, rate=1)).frame_count == 6
+
+
+@pytest.mark.parametrize("muxer", ["mpeg", "mpegts"])
+def test_sound_that_starts_late_is_kept(muxer):
+    source = record(Path("a"), [FRAMES[0][:32, :32].copy()] * 500, muxer, "mpeg2video", "mp2", silent=400)
+    start, seconds, _ = sound_of(copied(source, keep_audio=True))
+    assert abs(start - 16) < 0.1 and abs(seconds - 4) < 0.1
+
+
+def test_an_avis_raw_sound_goes_into_an_mp4():
+    source = record(Path("a.avi"), FRAMES, "avi", "mpeg4", "pcm_s16le")
+    assert sound_of(copied(source, keep_audio=True))[2] > 0.25
 
 
 def test_the_shape_of_a_camcorders_pixels_is_kept():

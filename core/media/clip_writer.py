@@ -67,8 +67,9 @@ class ClipWriter(ExitStack):
         self._durations: dict[int, int] = {}
         self._sound: Iterator[av.Packet] = iter(())
         if keep_audio and clip.has_sound:
-            source = self.enter_context(clip.opened())
-            self._sound = sound_packets(source, self._container, kind, clip.kind == UNWRITTEN)
+            source = self.enter_context(clip.opened(late_streams=True))
+            converted = clip.kind == UNWRITTEN or (clip.kind, kind) == ("AVI", "MP4")
+            self._sound = sound_packets(source, self._container, kind, converted)
         self._next_sound = next(self._sound, None)
         self._portrait = bool(portrait_side)
 

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -16,22 +16,17 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from mien.core.base.arrays import Rgb
-from mien.core.base.errors import MienError, NotMedia
+from mien.core.base.errors import MienError
 from mien.core.media.clock import Clock
 from mien.core.media.colour import HDR, as_srgb
-from mien.core.media.contents import OnlySound, Source, opened
+from mien.core.media.containers import container_of, kind_of, packets_of, video_of
+from mien.core.media.contents import Source, opened
 from mien.core.media.endings import is_cut_short
 from mien.core.media.fields import field_alone, first_field
 from mien.core.media.formats import CLIP_FORMATS, UNWRITTEN, format_named_by
 
 MAX_PIXELS = 8192 * 4320
-_KINDS = {"mov": "MP4", "matroska": "MKV", "avi": "AVI", "gif": "GIF"}  # by FFmpeg's demuxer
-# FFmpeg has more: playlists, which would fetch whatever they name, and some that take text or noise for video.
-_OTHER_DEMUXERS = (
-    "mpegts,mpeg,asf,flv,live_flv,mxf,dv,ogg,rm,nut,wtv,gxf,lxf,nsv,nuv,swf,ivf,cine,ser,dhav,ifv,hxvs,mxg,"
-    "yuv4mpegpipe,mjpeg,mpjpeg,h264,hevc,vvc,av1,obu,m4v,mpegvideo,vc1,dirac,dnxhd"
-)
-_ONLY_THE_FILE = {"format_whitelist": ",".join([*_KINDS, _OTHER_DEMUXERS]), "protocol_whitelist": "none"}
+_STATE_THEIR_LENGTH = ("flv", "mxf", "rm")  # beside those that Mien writes; FFmpeg estimates the others'
 _LAST_FRAMES = 4  # among which the last one stored is shown
 _MISSING_SECONDS = 0.25
 _thread = threading.local()
@@ -75,7 +70,7 @@ class Clip:
         self._source = source
         self.muxer_options: dict[str, str] = {}  # for a copy in its own format
         with self.opened() as container:
-            stream = _pictures_of(container)
+            stream = video_of(container)
             if stream.width * stream.height > MAX_PIXELS:
                 raise MienError("its frames are larger than the limit of 8192 by 4320 pixels")
             self.kind = kind_of(container)
@@ -83,7 +78,7 @@ class Clip:
             self.rate = stream.guessed_rate or Fraction(25)
             self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
             self.has_sound = bool(container.streams.audio)
-            self.frame_count = _count_frames(container, source)
+            self.frame_count = _count_frames(container, source, self.rate)
         first = next(self.frames(), None)
         if first is None:
             raise MienError("it holds no frames")
@@ -96,13 +91,18 @@ class Clip:
 
     def frames(self) -> Iterator[Frame]:
         with self.opened() as container:
-            stream, clock = _pictures_of(container), Clock(container, self.time_base)
+            stream, clock = video_of(container), Clock(container, self.time_base)
             stream.thread_type = "AUTO"
             usual = max(1, round(1 / self.rate / self.time_base))
-            for index, picture in enumerate(container.decode(stream)):
+            pictures = (
+                picture for packet in packets_of(container, stream) for picture in stream.decode(packet)
+            )
+            for index, picture in enumerate(pictures):
                 stamp, duration = picture.pts, picture.duration or usual
                 if self.kind == "AVI":  # it stores no times; its frames simply follow each other
                     stamp = None if stream.has_b_frames else picture.dts
+                elif container.format.name == "asf":  # it stores times in the order of decoding
+                    stamp = picture.dts
                 pts, field = clock.time_of(stamp, duration), first_field(picture, stream.codec_context)
                 yield Frame(index, pts, duration, float(pts * self.time_base), picture, self, field)
 
@@ -122,27 +122,8 @@ class Clip:
             raise MienError("it is damaged (frames are missing)")
         return frame.rgb()
 
-    def opened(self) -> AbstractContextManager[InputContainer]:
-        return container_of(self._source)
-
-
-@contextmanager
-def container_of(source: Source) -> Iterator[InputContainer]:
-    with opened(source) as file:
-        try:
-            container = av.open(file, "r", container_options=_ONLY_THE_FILE, metadata_errors="ignore")
-        except (av.FFmpegError, OSError, ValueError):
-            raise NotMedia("it is no photo or video in a known format, or its header is damaged") from None
-        with container:
-            try:
-                yield container
-            except av.InvalidDataError as error:
-                raise MienError(f"it is damaged ({error.strerror})") from error
-
-
-def kind_of(container: InputContainer) -> str:
-    _pictures_of(container)
-    return _KINDS.get(container.format.name.split(",")[0], UNWRITTEN)
+    def opened(self, late_streams: bool = False) -> AbstractContextManager[InputContainer]:
+        return container_of(self._source, late_streams)
 
 
 def reformatter(purpose: str = "decoding") -> VideoReformatter:
@@ -150,21 +131,12 @@ def reformatter(purpose: str = "decoding") -> VideoReformatter:
     return vars(_thread).setdefault(purpose, VideoReformatter())
 
 
-def _pictures_of(container: InputContainer) -> av.VideoStream:
-    for stream in container.streams.video:
-        if not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.codec_context is None:
-                raise MienError("its video is in a codec that Mien can't decode")
-            return stream
-    raise (OnlySound if container.streams.audio else NotMedia)("it holds no video")
-
-
-def _count_frames(container: InputContainer, source: Source) -> int:
+def _count_frames(container: InputContainer, source: Source, rate: Fraction) -> int:
     """FFmpeg stops quietly where a file does, so its end is held against the length that it declares."""
-    pictures, count, end, cut, position = _pictures_of(container), 0, 0.0, False, 0
+    pictures, count, end, cut, position = video_of(container), 0, 0.0, False, 0
     # In recorders' formats a packet may be half a frame, or one that depends on frames before the file's start.
     decoding, spoilt = kind_of(container) == UNWRITTEN, deque[bool](maxlen=_LAST_FRAMES)
-    for packet in container.demux():
+    for packet in packets_of(container):
         if packet.stream is pictures and decoding:
             decoded = [picture.is_corrupt for picture in pictures.decode(packet)]
             count += len(decoded)
@@ -172,15 +144,13 @@ def _count_frames(container: InputContainer, source: Source) -> int:
         elif packet.stream is pictures and packet.size:
             count += not packet.is_discard
         if packet.size:
-            end = max(
-                end,
-                float((max(packet.pts or 0, packet.dts or 0) + (packet.duration or 0)) * packet.time_base),
-            )
+            lasts = (packet.duration or 0) * packet.time_base or (packet.stream is pictures) / rate
+            end = max(end, float(max(packet.pts or 0, packet.dts or 0) * packet.time_base + lasts))
             cut, position = packet.is_corrupt, (packet.pos or 0) + packet.size
     declared = (container.duration or 0) / av.time_base
     if container.format.name == "avi":
         declared = float(pictures.frames * (pictures.time_base or 0))
-    if end < declared - _MISSING_SECONDS:
+    if end < declared - _MISSING_SECONDS and (not decoding or container.format.name in _STATE_THEIR_LENGTH):
         raise MienError(f"it is truncated (it ends after {end:.1f} of {declared:.1f} seconds)")
     with opened(source) as file:
         if cut or any(spoilt) or is_cut_short(file, container.format.name, position):

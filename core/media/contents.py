@@ -16,7 +16,7 @@ Source = Path | bytes
 # Control codes, the starts of documents, and pictures in Base64 (a web page's, a mail's, a notebook's).
 _NOT_PLAIN = re.compile(rb"[\x00-\x08\x0e-\x19]|%PDF-|%!PS|\{\\rtf|;base64,|/9j/[24]|iVBORw0KGgo|R0lGOD[dl]h")
 _SOUND = rb"ID3|fLaC|(RIFF|RF64)....WAVE|FORM....AIF"
-_INDEXES = rb"(HDMV|MPLS|INDX|MOBJ)0[123]00|DVDVIDEO-|\0\0\0\x01Bud1"  # of AVCHD cards, DVDs and the Finder
+_INDEXES = rb"(HDMV|MPLS|INDX|MOBJ)0[123]00|V6\0\0|DVDVIDEO-|\0\0\0\x01Bud1"  # AVCHD, MOI, DVD, the Finder
 _NO_PICTURES = re.compile(_SOUND + b"|" + _INDEXES, re.DOTALL)
 # A decoder may find one picture or clip inside these, and pass it off as the whole.
 _WRAPPERS = {

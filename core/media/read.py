@@ -39,7 +39,7 @@ def clip_kind(path: Path) -> str | None:
         except Animated as animated:
             return animated.kind
         except NotMedia:
-            from mien.core.media.clips import container_of, kind_of
+            from mien.core.media.containers import container_of, kind_of
 
             with container_of(path) as container:
                 return kind_of(container)

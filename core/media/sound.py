@@ -8,6 +8,7 @@ from av.container import InputContainer, OutputContainer
 
 from mien.core.base.errors import MienError
 from mien.core.media.clock import Clock
+from mien.core.media.containers import packets_of
 
 _PLAYED_IN_MP4 = ("aac", "ac3", "eac3", "mp2", "mp3")
 _AAC_RATES = (8000, 11025, 16000, 22050, 32000, 44100, 48000)
@@ -16,10 +17,12 @@ _AAC_RATES = (8000, 11025, 16000, 22050, 32000, 44100, 48000)
 def sound_packets(
     source: InputContainer, target: OutputContainer, kind: str, converted: bool
 ) -> Iterator[av.Packet]:
-    """Copied as it is. Only a clip that has to be `converted` may have its sound encoded again, as AAC."""
+    """Copied as it is. Only in a `converted` clip does sound that is unusual in MP4 become AAC."""
     if any(stream.codec_context is None for stream in source.streams.audio):
         raise MienError("its sound is in a codec that Mien can't decode")
     streams = [stream for stream in source.streams.audio if stream.rate]  # others are listed and never sent
+    if not streams:
+        raise MienError("its sound can't be kept, since none comes in its first minutes")
     encoded = {s.index for s in streams if converted and s.codec.canonical_name not in _PLAYED_IN_MP4}
     try:
         copies = {
@@ -29,7 +32,7 @@ def sound_packets(
     except ValueError:
         raise MienError(f"its sound can't be kept in a {kind} file; MKV holds any") from None
     clocks = {s.index: Clock(source, s.time_base) for s in streams if s.time_base}
-    for packet in source.demux(*streams) if streams else ():
+    for packet in packets_of(source, *streams):
         index = packet.stream.index
         if converted and packet.size:
             packet.pts = packet.dts = clocks[index].time_of(packet.pts, packet.duration or 0)
