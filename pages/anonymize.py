@@ -9,6 +9,7 @@ from mien.core.pipeline.outcomes import Action
 from mien.core.pipeline.report import SOUND_DROPPED, tally
 from mien.core.pipeline.settings import Settings
 from mien.core.workflows.uploads import Review, Upload, review, zipped
+from mien.pages.parts import address
 from mien.pages.parts.audit_panel import show_audit
 from mien.pages.parts.clip_panel import show_clip
 from mien.pages.parts.common import errors_shown, next_step, page, plain, with_progress
@@ -22,15 +23,15 @@ SAMPLE = "sample"
 
 def chosen_uploads() -> dict[str, Upload]:
     """The uploader forgets its files when the page is left, so they are kept beside it."""
-    known = state.get("uploads", {})
-    if "uploader" not in state:
+    known, uploader = state.get("uploads", {}), f"uploader {address.visit()}"
+    if uploader not in state:
         state.kept = dict(known)
     files = list(
         st.file_uploader(
             "Photos and videos",
             accept_multiple_files=True,
             help="JPEG, PNG, WebP, TIFF, BMP, PGM, HEIC; MP4, MOV, MKV, WebM, AVI, GIF",
-            key="uploader",
+            key=uploader,
         )
     )
     with st.container(horizontal=True, vertical_alignment="center"):

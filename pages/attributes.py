@@ -1,12 +1,15 @@
 import io
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
 from mien.core.base.keys import Key
 from mien.core.base.models import ASSETS
+from mien.core.base.pools import Progress
 from mien.core.base.shelves import ATTRIBUTE_MODELS, DATASETS
 from mien.core.datasets.store import load_dataset
+from mien.core.jobs import tasks
 from mien.core.media.images import read_photo
 from mien.core.media.previews import jpeg, resized
 from mien.core.methods import attribute_models
@@ -26,11 +29,13 @@ from mien.core.pipeline.settings import Settings
 from mien.core.workflows import attribute_results
 from mien.core.workflows.dataset_previews import dotted
 from mien.core.workflows.uploads import Review, Upload, review
-from mien.pages.parts.common import errors_shown, next_step, page, plain, with_progress
+from mien.pages.parts.common import errors_shown, next_step, page, plain
 from mien.pages.parts.download import download_button
 from mien.pages.parts.study_choice import show_table
+from mien.pages.parts.task_panel import show_tasks
 
 state = st.session_state
+FIT, VERIFY = "fit task", "verify task"
 
 
 def chosen_upload() -> Upload | None:
@@ -136,11 +141,8 @@ def own_data(mmda: MMDA, edit: Edit) -> None:
         modes = st.multiselect("Fit your own model over", attribute_models.attributes_of(dataset))
         name = st.text_input("Name")
         if st.form_submit_button("Fit"):
-            attribute_models.save_attributes(name, dataset, modes, with_progress)
-            state.fitted = name.strip()
-            st.rerun()
-        if ATTRIBUTE_MODELS.has(state.get("fitted", "")):
-            st.success(f"Fitted {plain(state.fitted)}. Choose it under “Model”.")
+            work = partial(attribute_models.save_attributes, name, dataset, modes)
+            tasks.start(FIT, f"Attribute model {name}", work, dataset.name)
     with guarantee.form("guarantee"), errors_shown():
         k = st.number_input("k: people who share an identity residual", 2, value=5)
         sensitive = st.selectbox(
@@ -148,18 +150,29 @@ def own_data(mmda: MMDA, edit: Edit) -> None:
             [None, *attribute_models.attributes_of(dataset)],
             format_func=lambda a: a or "None",
         )
-        wanted = Guarantee(
-            k,
-            st.number_input("l: its values in each group, at least", 1),
-            st.slider("t: distance from the whole set, at most", 0.0, 1.0, 1.0, 0.05),
-        )
+        diverse = st.number_input("l: its values in each group, at least", 1)
+        distance = st.slider("t: distance from the whole set, at most", 0.0, 1.0, 1.0, 0.05)
         if st.form_submit_button("Group and verify"):
-            st.success(
-                SharedResiduals(dataset, mmda, edit, wanted, sensitive, state.key).verify(with_progress)
+            wanted, key = Guarantee(k, diverse, distance), state.key
+
+            def verify(progress: Progress) -> str:
+                return SharedResiduals(dataset, mmda, edit, wanted, sensitive, key).verify(progress)
+
+            title = (
+                f"{dataset.name}: k = {k}, l = {diverse}, t = {distance:g}, sensitive: {sensitive or 'none'}"
             )
-            st.caption(
-                "To write the photos, give the set's name to `mien alter` with `--k`, `--sensitive`, `--l` and `--t`."
-            )
+            tasks.start(VERIFY, title, verify, dataset.name)
+    with fit:
+        show_tasks(FIT, lambda _: st.success("Fitted. Choose it under “Model”."))
+    with guarantee:
+        show_tasks(VERIFY, show_guarantee)
+
+
+def show_guarantee(verified: str) -> None:
+    st.success(plain(verified))
+    st.caption(
+        "To write the photos, give the set's name to `mien alter` with `--k`, `--sensitive`, `--l` and `--t`."
+    )
 
 
 with page(

@@ -158,3 +158,11 @@ def test_doubtful_columns_are_asked_about(manifest, mien, header, doubt, answer)
         status, printed = mien(*command, table)
         assert status == 2 and doubt in printed
     assert "4 photos of 2 people in 2 emotions" in mien("data", "import", table, *answer)[1]
+
+
+def test_stand_ins_are_never_linked_by_a_guessed_column(manifest, mien, tmp_path):
+    manifest("subject,file,participant,emotion", "{number},{file},{person},{emotion}").rename(
+        tmp_path / "photos/m.csv"
+    )
+    status, printed = mien("anonymize", tmp_path / "photos", "-o", tmp_path / "out", "--linkable")
+    assert status == 2 and "could each be the person" in printed

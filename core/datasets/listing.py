@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -11,7 +12,7 @@ from mien.core.base.errors import MienError
 from mien.core.base.files import files_under
 from mien.core.datasets import archive, layouts, manifest
 from mien.core.datasets.archive import MAX_FILES
-from mien.core.datasets.columns import NONE, Chosen, Columns
+from mien.core.datasets.columns import NONE, ROLES, Chosen, Columns
 from mien.core.datasets.entries import Entry
 from mien.core.datasets.folders import UnknownLayout as UnknownLayout
 from mien.core.datasets.folders import read_folders
@@ -27,17 +28,20 @@ class Listing:
     entries: list[Entry]  # one for every photo
     columns: Columns | None = None  # of a manifest
 
-    def check_sure(self) -> None:
+    def check_sure(self, roles: Collection[str] = ROLES) -> None:
         for role, doubt in self.columns.doubts.items() if self.columns else ():
-            raise MienError(
-                f"{doubt} Say which column is the {role}, or '{NONE}', when you import the set (--{role}-column)."
-            )
+            if role in roles:
+                raise UnknownLayout(
+                    f"{doubt} Call the right column '{role}', or import the set with --{role}-column and its heading or '{NONE}'."
+                )
 
 
 def list_photos(
     source: Path, all_views: bool = False, folders: FolderLayout | None = None
 ) -> tuple[Path, str, list[Entry]]:
+    """For those who need to know only who is who."""
     listing = read_listing(source, all_views, folders, {})
+    listing.check_sure(("file", "person"))
     return listing.root, listing.layout, listing.entries
 
 

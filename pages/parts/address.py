@@ -24,6 +24,11 @@ def show(key: str, value: str) -> None:
     state.linked.pop(key, None)
 
 
+def visit() -> int:
+    """Changes whenever the user comes from another page."""
+    return int(state.visit)
+
+
 def is_linked(key: str) -> bool:
     """Whether the address asked for this choice, and the page has not been able to show it."""
     return key in state.linked and state.linked[key] == recalled(key)
@@ -34,6 +39,7 @@ def followed(page: str) -> Iterator[None]:
     """The address is written once, at the end, so that one change is one step of the history."""
     if state.get("address page") != page:
         state["address page"], state.address = page, {}
+        state.visit = state.get("visit", 0) + 1
         _follow(st.query_params.to_dict())
     state.to_show = {}
     history = st.components.v2.component("history", js=(ASSETS / "history.js").read_text("utf-8"))

@@ -19,7 +19,7 @@ from mien.pages.parts import address
 from mien.pages.parts.common import errors_shown, plain, typed_path
 
 state = st.session_state
-IMPORT = "import"
+IMPORT = "import task"
 ROWS_SHOWN = 1000
 
 

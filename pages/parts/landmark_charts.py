@@ -16,42 +16,31 @@ _BY_REGION = alt.Color(
 
 
 @cache
-def linked_scores(width: int) -> Spec:
-    """For emotion and for identity, bars beside a face. Pointing at a landmark marks it in all four."""
+def linked_scores(kind: str) -> Spec:
+    """Bars above a face. Pointing at a landmark marks it in both."""
     pointed = alt.selection_point(name="pointed", fields=["index"], on="pointerover", clear="pointerout")
-    rows = []
-    for kind, colour in (("emotion", EMOTION), ("identity", IDENTITY)):
-        parts = [
-            alt.Tooltip(f"{kind}{part}:Q", format=".3f", title=title)
-            for part, title in (("", kind), ("_x", "x part"), ("_y", "y part"))
-        ]
-        base = (
-            blank()
-            .add_params(pointed)
-            .encode(
-                color=_BY_REGION,
-                opacity=alt.condition(pointed, alt.value(1), alt.value(0.25)),
-                tooltip=["index:O", "name:N", *parts],
-            )
+    parts = [
+        alt.Tooltip(f"{kind}{part}:Q", format=".3f", title=title)
+        for part, title in (("", kind), ("_x", "x part"), ("_y", "y part"))
+    ]
+    base = (
+        blank()
+        .add_params(pointed)
+        .encode(
+            color=_BY_REGION,
+            opacity=alt.condition(pointed, alt.value(1), alt.value(0.25)),
+            tooltip=["index:O", "name:N", *parts],
         )
-        bars = base.mark_bar().encode(
-            alt.X("index:O", title="Landmark").axis(values=list(range(0, 68, 4)), labelAngle=0),
-            alt.Y(f"{kind}:Q", title="Fisher score"),
-        )
-        face = base.mark_circle().encode(
-            alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0.08, 0.92], nice=False)),
-            alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0.95, 0.11], nice=False)),
-            alt.Size(f"{kind}:Q", legend=None, scale=alt.Scale(range=[8, width / 4])),
-        )
-        side = int(0.34 * width)
-        title = alt.Title(kind.capitalize(), color=colour, anchor="start")
-        rows.append(
-            alt.hconcat(
-                bars.properties(width=width - side - 90, height=side, title=title),
-                face.properties(width=side, height=side),
-            )
-        )
-    return as_spec(alt.vconcat(*rows).resolve_scale(size="independent"))
+    )
+    bars = base.mark_bar().encode(
+        alt.X("index:O", title="Landmark").axis(values=list(range(0, 68, 8)), labelAngle=0),
+        alt.Y(f"{kind}:Q", title="Fisher score"),
+    )
+    size = alt.Size(f"{kind}:Q", legend=None, scale=alt.Scale(range=[10, 220]))
+    # As a map, which keeps its proportions at any width.
+    face = base.mark_circle().encode(size, longitude="x:Q", latitude="y:Q").project("identity")
+    title = alt.Title(kind.capitalize(), color=EMOTION if kind == "emotion" else IDENTITY, anchor="start")
+    return as_spec(alt.vconcat(bars.properties(height=200), face.properties(height=230), title=title))
 
 
 @cache

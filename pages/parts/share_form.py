@@ -12,7 +12,7 @@ from mien.core.pipeline.report import Report
 from mien.core.workflows.anonymizing import anonymize_files
 from mien.pages.parts.common import plain, show_verdict, typed_path
 
-SHARE = "share"
+SHARE = "share task"
 
 
 def share_form(dataset: Dataset) -> None:

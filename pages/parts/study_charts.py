@@ -40,9 +40,11 @@ def heat_map(kind: str, row_title: str, column_title: str, labelled: bool = True
     """For a table of `row`, `column` and `value` in percent."""
     base = blank().encode(
         alt.X("column:N", title=column_title, sort=None).axis(
-            labelAngle=0 if labelled else -90, labelOverlap=True
+            labelAngle=0 if labelled else -90, labelOverlap=not labelled, labelExpr="split(datum.label, ' ')"
         ),
-        alt.Y("row:N", title=row_title, sort=None).axis(labelLimit=260, labelOverlap=True),
+        alt.Y("row:N", title=row_title, sort=None).axis(
+            labelLimit=260, labelOverlap=True, labelExpr="split(datum.label, ', ')"
+        ),
         tooltip=["row:N", "column:N", alt.Tooltip("value:Q", format=".1f")],
     )
     scale = alt.Scale(
@@ -50,7 +52,7 @@ def heat_map(kind: str, row_title: str, column_title: str, labelled: bool = True
     )
     chart = base.mark_rect().encode(color=alt.Color("value:Q", scale=scale, legend=None))
     if labelled:
-        chart += base.mark_text().encode(
+        chart += base.mark_text(fontSize=15).encode(
             text=alt.Text("value:Q", format=".0f"),
             color=alt.condition("datum.value > 55", alt.value("white"), alt.value("black")),
         )
@@ -95,7 +97,8 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             mode="markers" if family in ("From landmarks", "Other systems") else "markers+text",
             text=shown.title.where(shown.privacy == 0, "").map(html.escape),
             hovertext=shown.title.map(html.escape),
-            textposition="middle left" if family == "Your runs" else "top right",  # their names are long
+            textposition=["top left" if named > 50 else "top right" for named in shown.identity],
+            textfont={"size": 15},
             customdata=shown.index.tolist(),
             marker={
                 "color": colour,
@@ -126,16 +129,19 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
     figure.add_hline(first.emotion_chance, annotation_position="bottom left", **chance)
     figure.add_annotation(x=first.identity_chance, y=100, text="ideal", ax=34, ay=16)
     figure.update_xaxes(
-        title={"text": "Person named, % (lower is better)", "font": {"color": IDENTITY}},
-        range=[-3, 118],
+        title={"text": "Person named, % (lower is better)", "font": {"color": IDENTITY, "size": 17}},
+        range=[-3, 104],
+        tickfont={"size": 15},
         tickvals=list(range(0, 101, 20)),
     )
     figure.update_yaxes(
-        title={"text": "Emotion read, % (higher is better)", "font": {"color": EMOTION}}, range=[0, 106]
+        title={"text": "Emotion read, % (higher is better)", "font": {"color": EMOTION, "size": 17}},
+        range=[0, 106],
+        tickfont={"size": 15},
     )
     return figure.update_layout(
         height=660,
         margin=dict(l=0, r=10, t=30, b=0),
-        legend={"orientation": "h", "y": 1.01, "yanchor": "bottom"},
+        legend={"orientation": "h", "y": 1.01, "yanchor": "bottom", "font": {"size": 14}},
         dragmode=False,
     )

@@ -1,4 +1,4 @@
-"""Imports and copies that are under way, and what came of them. They go on through any click."""
+"""Tasks that are under way, and what came of them. They go on through any click."""
 
 from collections.abc import Callable
 from typing import Any

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from mien.core.analysis.landmark_sets import find_landmark_set
 from mien.core.base.models import ASSETS
 from tests.browser.test_anonymize_page import download
+from tests.browser.test_hasty_clicks import choose
 
 SLOW = 900_000
 
@@ -43,7 +44,9 @@ def test_from_import_to_a_runs_point_on_the_trade_off(no_lpips, visit, tmp_path)
     page.get_by_label("Name", exact=True).fill("<b>tuned")
     page.get_by_label("Images, at most").fill("24")
     page.get_by_role("button", name="Start training").click()
+    choose(page, "Start from", "Scratch")
     expect(page.get_by_text("is ready")).to_be_visible(timeout=SLOW)
+    expect(page.get_by_role("combobox", name="Start from")).to_have_value("Scratch (pre-train)")
 
     page.get_by_role("link", name="Next:").click()
     page.get_by_text("Quick", exact=True).click()
