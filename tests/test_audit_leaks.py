@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import zipfile
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -14,12 +15,14 @@ from mien.core.base.choices import Verdict
 from mien.core.evaluation.audit import recognizers, search
 from mien.core.evaluation.audit.folders import Pair, audit_folders, audit_pairs
 from mien.core.evaluation.audit.gallery import Gallery
-from mien.core.evaluation.audit.originals import Original
+from mien.core.evaluation.audit.originals import Original, OriginalFace
 from mien.core.evaluation.audit.outputs import Finding, Likeness, Output, Searched
 from mien.core.evaluation.audit.strangers import Strangers, mark_matches
 from mien.core.faces.detect import detect
 from mien.core.faces.recognizer import embed_keypoints
 from tests.test_audit import COSINE, DLIB
+
+CLEAR = OriginalFace(np.zeros((5, 2)), None, np.ones((2, 1)), doubtful=False)
 
 
 def unit_embedding(image, keypoints):
@@ -129,9 +132,15 @@ def test_what_may_be_no_face_matches_only_as_a_copy(monkeypatch, highest, matche
         "mien.core.evaluation.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1)
     )
     finding = Finding(None, 1, "a", highest, doubtful=True)
-    gallery = Gallery({"a": Original(False, views=[np.ones((2, 1))])}, COSINE)
+    gallery = Gallery({"a": Original(False, views=[CLEAR])}, COSINE)
     mark_matches([Searched(Output("a", b""), [finding])], gallery)
     assert finding.matches is matches
+
+
+@pytest.mark.parametrize("cosine, counted", [(0.85, 0), (0.95, 0.95)])
+def test_a_doubtful_original_is_matched_only_by_a_copy(cosine, counted):
+    gallery = Gallery({"a": Original(False, views=[replace(CLEAR, doubtful=True)])}, COSINE)
+    assert gallery.nearest([np.array([cosine])]) == ("a", counted)
 
 
 def test_what_may_hold_pictures_and_cant_be_read_fails(out, face):
@@ -198,6 +207,6 @@ def test_a_match_is_an_excess_over_strangers(monkeypatch, similarities, matches)
         "mien.core.evaluation.audit.strangers.strangers_to", lambda gallery: Strangers(0, 0.1)
     )
     findings = [Finding(None, 1, "a", s, Likeness(s, None)) for s in similarities]
-    gallery = Gallery({"a": Original(False, views=[np.ones((2, 1))] * len(findings))}, COSINE)
+    gallery = Gallery({"a": Original(False, views=[CLEAR] * len(findings))}, COSINE)
     mark_matches([Searched(Output("a", b""), [finding]) for finding in findings], gallery)
     assert sum(finding.matches for finding in findings) == matches

@@ -68,6 +68,11 @@ def test_a_close_portrait_shows_one_face(real):
         assert len(detect(cv2.resize(read_rgb(path)[130:770, 210:690], (1350, 1800)))) == 1
 
 
+def test_a_faded_face_on_a_poster_is_covered(real, settings):
+    image = read_rgb(real / "data/fairface/val/1011.jpg")
+    assert anonymize_image(image, find_faces(image), settings).covered[130:172, 178:208].all()
+
+
 def test_a_body_gets_its_head_filled_though_no_face_shows(real, settings):
     image = read_rgb(real / "data/video/asl_milk.mkv")
     left, top, right, bottom = detect(image)[0].box_xyxy.astype(int)

@@ -10,22 +10,15 @@ import cv2
 import numpy as np
 
 from mien.core.base.arrays import Rgb
-from mien.core.faces import any_way, bodies, geometry, upright
+from mien.core.faces import any_way, bodies, geometry, mesh, upright
 from mien.core.faces.any_way import Spot
 from mien.core.faces.detection import CLEAR_SCORE, MIN_SCORE, SURE_SCORE, Detection, distinct
 
-PROPOSED = {
-    True: 0.22,
-    False: 0.45,
-}  # the score that earns a place a closer look, in a thorough search or not
+PROPOSED, PROPOSED_QUICKLY = 0.22, 0.45  # the proposer's score that earns a place a closer look
 VERIFIED = 0.77  # the verifier's score that makes a face of any place
-CORNERED = 0.6  # of a corner: little of a face shows there, and there are only four
-NEEDED = {
-    MIN_SCORE: 0.65,
-    0.7: 0.3,
-    SURE_SCORE: 0.1,
-    CLEAR_SCORE: 0,
-}  # and of a place with this score of YuNet's
+CUT_OFF = 0.65  # of a place at the picture's edge, where less of a face shows
+UNDECIDED, CERTAIN_PRESENCE = 0.25, 0.9999  # of a place where the mesh is this sure of a face
+NEEDED = {MIN_SCORE: 0.65, 0.7: 0.3, SURE_SCORE: 0.1, CLEAR_SCORE: 0}  # of a place with this score of YuNet's
 QUICK_PIXELS = 320_000, 1_000_000  # a quick search halves an image's side, but ends within these
 DIM = 128  # a picture whose highlights are darker than this is brightened
 _USUAL_KEYPOINTS = np.array([[-0.18, -0.1], [0.18, -0.1], [0, 0.08], [-0.15, 0.24], [0.15, 0.24]])
@@ -57,16 +50,28 @@ def detect_faces(image: Rgb, thorough: bool = True) -> list[Detection]:
     for candidate in candidates:
         if candidate.score >= CLEAR_SCORE or is_new(candidate):
             faces += _checked(image, candidate, crowded)
-    for proposal in filter(is_new, any_way.propose(image, min(scale, 0.5), PROPOSED[thorough])):
+    for proposal in filter(
+        is_new, any_way.propose(image, min(scale, 0.5), PROPOSED if thorough else PROPOSED_QUICKLY)
+    ):
         spot = any_way.verify(image, proposal)
-        if spot.score >= (CORNERED if _is_cornered(spot, image) else VERIFIED) and is_new(spot):
+        if is_new(spot) and _is_face(spot, image):
             faces.append(_read(image, spot))
     return _merged(faces)
 
 
-def _is_cornered(spot: Spot, image: Rgb) -> bool:
-    from_edges = np.minimum(spot.centre, image.shape[1::-1] - spot.centre)
-    return bool((from_edges < 0.25 * spot.size).all())
+def _is_face(spot: Spot, image: Rgb) -> bool:
+    if spot.score >= (CUT_OFF if _is_cut_off(spot, image) else VERIFIED):
+        return True
+    return spot.score >= UNDECIDED and _mesh_agrees(spot, image)
+
+
+def _mesh_agrees(spot: Spot, image: Rgb) -> bool:
+    points, _, presence = mesh.fit(image, _unread(spot).levelling, spot.centre, spot.size)
+    return min(presence, mesh.fit(image, *mesh.frame_of(points))[2]) >= CERTAIN_PRESENCE
+
+
+def _is_cut_off(spot: Spot, image: Rgb) -> bool:
+    return bool(np.minimum(spot.centre, image.shape[1::-1] - spot.centre).min() < 0.25 * spot.size)
 
 
 def _checked(image: Rgb, candidate: Detection, crowded: bool) -> list[Detection]:
@@ -75,7 +80,8 @@ def _checked(image: Rgb, candidate: Detection, crowded: bool) -> list[Detection]
     needed = np.interp(candidate.score, list(NEEDED), list(NEEDED.values()))
     if spot.score < needed and not (crowded and candidate.size < upright.CROWD_FACE):
         return []
-    if spot.score < VERIFIED or (abs(spot.degrees) < 30 and candidate.score >= SURE_SCORE):
+    is_upright = abs(spot.degrees) < 60 and candidate.score >= SURE_SCORE  # a profile's angle is only rough
+    if spot.score < VERIFIED or is_upright:
         return [candidate]
     again = _read(image, spot)
     return [candidate if candidate.score >= max(again.score, SURE_SCORE) else again]

@@ -13,7 +13,7 @@ from mien.core.analysis.tables import score_table
 from mien.core.base.choices import ReferenceFrame, chosen
 from mien.core.base.errors import JobError, own_errors
 from mien.core.base.files import AnyPath
-from mien.core.base.pools import Progress, quietly
+from mien.core.base.pools import Progress, check_cluster_address, quietly
 from mien.core.datasets.dataset import Options
 from mien.core.datasets.store import find_dataset, imported, labelled_datasets
 from mien.core.jobs import queue
@@ -64,6 +64,8 @@ def study(
     from mien.core.evaluation.study.report import save_report
     from mien.core.evaluation.study.results import create_study, load_study
 
+    if cluster:
+        check_cluster_address(cluster)
     names = [datasets] if isinstance(datasets, (str, os.PathLike)) else datasets or labelled_datasets()
     job = create_study([imported(os.fspath(name), progress) for name in names], quick, cluster)
     if out:

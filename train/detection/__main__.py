@@ -44,7 +44,7 @@ class Recipe:
 
 RECIPES = {
     "proposer": Recipe(networks.proposer, 8, 96, (11, 40), 32, 240_000, 6e-3),
-    "verifier": Recipe(networks.verifier, 16, 128, (30, 62), 32, 120_000, 1.5e-3),
+    "verifier": Recipe(networks.verifier, 16, 128, (30, 62), 32, 160_000, 1.5e-3),
 }
 
 

@@ -84,7 +84,9 @@ class Collages:
 
     def _plant(self, canvas: Rgb, centre: Array, size: float, others: list[Label], rng: _Rng) -> Label:
         pool = self.busts if rng.random() < 0.3 else self.crops
-        head = pool[rng.integers(len(pool))]
+        # Profiles are rare in the photos, so they are drawn more often.
+        heads = [pool[i] for i in rng.integers(len(pool), size=25 if rng.random() < 0.3 else 1)]
+        head = min(heads, key=lambda head: np.linalg.norm(head.keypoints[0] - head.keypoints[1]))
         pixels = head.image.copy()
         if rng.random() < 0.25:
             self._hide_part(pixels, head, rng)
@@ -173,16 +175,16 @@ def _paste(canvas: Rgb, head: Head, to_canvas: Array, rng: _Rng, spreads: bool =
 
 
 def _lit(pixels: Rgb, rng: _Rng) -> Rgb:
-    """As it is, in shadow, washed out or overexposed, and sometimes grey."""
+    """As it is, in shadow, washed out or overexposed, and sometimes grey or tinted."""
     colours = np.full((3, 3), 1 / 3) if rng.random() < 0.15 else np.eye(3)
-    low = rng.uniform(0.2, 0.7)
+    low, cast = rng.uniform(0.2, 0.7), rng.normal(1, 0.07 if rng.random() < 0.8 else 0.25, (3, 1))
     gain, lift = [
         (1, 0),
         (_log_uniform(0.03, 0.5, rng), 0),
         (low, rng.uniform(0.3, 1.15) * 255 * (1 - low)),
         (1 + low, 0),
     ][rng.choice(4, p=[0.58, 0.2, 0.17, 0.05])]
-    return cv2.transform(pixels, np.c_[colours * gain * rng.normal(1, 0.07, (3, 1)), np.full(3, lift)])
+    return cv2.transform(pixels, np.c_[colours * gain * cast, lift * cast])
 
 
 def _recorded(canvas: Rgb, rng: _Rng) -> Rgb:

@@ -6,14 +6,13 @@ from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.evaluation.audit.recognizers import ARCFACE_KEYPOINTS, ARCFACE_SIZE, Recognizer
 from mien.core.faces import geometry
 from mien.core.faces.detect import brightened
-from mien.core.faces.landmarks import Face
-from mien.core.faces.quality import why_unreadable
+from mien.core.faces.landmarks import FITS, Face
+from mien.core.faces.quality import MIN_SCORE, why_unreadable
 from mien.core.methods import controls
 from mien.core.pipeline import paste
 from mien.core.synthesis.face_model import CODE, load_face_model
 from mien.core.synthesis.reader import observe
 
-FITS = 0.05  # the landmarks' confidence
 FLAT_SHARE, FLAT_TOLERANCE = 0.9, 0.02  # of a face's pixels; of their level, so that a dim face is not flat
 _EXPRESSIVE = [i for i, name in enumerate(CODE) if name not in ("yaw", "pitch")]
 
@@ -21,6 +20,11 @@ _EXPRESSIVE = [i for i, name in enumerate(CODE) if name not in ("yaw", "pitch")]
 def keypoints_of(face: Face) -> Points:
     """The mesh's where it fits at all: the detector's wander when a picture is tilted, cut or resized."""
     return geometry.five_points(face.landmarks) if face.confidence >= FITS else face.detection.keypoints
+
+
+def is_doubtful(face: Face) -> bool:
+    """Cut off, half hidden or perhaps no face."""
+    return face.detection.score < MIN_SCORE
 
 
 def embed(image: Rgb, keypoints: Points, recognizer: Recognizer, mirrored: bool = False) -> Array:
@@ -34,10 +38,13 @@ def embed(image: Rgb, keypoints: Points, recognizer: Recognizer, mirrored: bool 
     return recognizer.embed(region, keypoints)
 
 
-def is_flat(image: Rgb, box_xyxy: Array) -> bool:
+def is_flat(image: Rgb, keypoints: Points) -> bool:
     """A fill shows nobody, but recognisers take it for any face that they can't read."""
-    start, end = box_xyxy.reshape(2, 2).clip(0, np.subtract(image.shape[1::-1], 1))
-    columns, rows = np.linspace(start, end, 48)[8:-8].astype(int).T  # its middle, since some fills are oval
+    margin = 0.15 * np.ptp(keypoints, axis=0).max()
+    start, end = np.array([keypoints.min(0) - margin, keypoints.max(0) + margin]).clip(
+        0, np.subtract(image.shape[1::-1], 1)
+    )
+    columns, rows = np.linspace(start, end, 32).astype(int).T
     levels = image[np.ix_(rows, columns)].sum(2, dtype=float)
     usual = np.median(levels)
     return bool(np.mean(np.abs(levels - usual) <= FLAT_TOLERANCE * usual) >= FLAT_SHARE)

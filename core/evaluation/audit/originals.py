@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.base.pools import Progress, parallel_map
-from mien.core.evaluation.audit.faces import code_of, embed, greyed, keypoints_of
+from mien.core.evaluation.audit.faces import code_of, embed, greyed, is_doubtful, keypoints_of
 from mien.core.evaluation.audit.pictures import Picture, Source, pictures_of
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.search import search
@@ -20,10 +20,10 @@ TRACK_SECONDS = 1.0  # a track waits this long for its face
 
 @dataclass(slots=True)
 class OriginalFace:
-    box_xyxy: Array
     keypoints: Points
     code: Array | None
     embeddings: Array  # as it is, and mirrored
+    doubtful: bool
     track: int = 0
 
 
@@ -40,7 +40,7 @@ class Shot:
 class Original:
     is_clip: bool
     shots: list[Shot] = field(default_factory=list)
-    views: list[Array] = field(default_factory=list)  # the embeddings of its distinct faces, hidden ones too
+    views: list[OriginalFace] = field(default_factory=list)  # its distinct faces, hidden ones too
     first: Face | None = None  # the one that labels describe
     for_attacks: dict[str, Array] = field(default_factory=dict)
 
@@ -69,9 +69,9 @@ def read_original(source: Source, recognizer: Recognizer, for_attacks: bool, pro
         for face in faces:  # the frames of a long clip share a few embeddings
             alike = [0] if known is None else recognizer.similarity(face.embeddings[:1], known)[0]
             if max(alike) >= recognizer.same_picture:
-                face.embeddings = original.views[np.argmax(alike)]
+                face.embeddings = original.views[np.argmax(alike)].embeddings
             else:
-                original.views.append(face.embeddings)
+                original.views.append(face)
                 known = np.vstack([*([] if known is None else [known]), face.embeddings[0]])
     _link_tracks(original.shots if original.is_clip else [])
     return original
@@ -89,7 +89,7 @@ def distance(first: Points, second: Points) -> float:
 def _described(image: Rgb, face: Face, recognizer: Recognizer) -> OriginalFace:
     keypoints = keypoints_of(face)
     embeddings = [embed(image, keypoints, recognizer, mirrored) for mirrored in (False, True)]
-    return OriginalFace(face.detection.box_xyxy, keypoints, code_of(image, face), np.array(embeddings))
+    return OriginalFace(keypoints, code_of(image, face), np.array(embeddings), is_doubtful(face))
 
 
 def _link_tracks(shots: list[Shot]) -> None:

@@ -11,13 +11,20 @@ import numpy as np
 
 from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.base.pools import Progress, parallel_map
-from mien.core.evaluation.audit.faces import agreement, code_of, embed, greyed, is_flat, keypoints_of
+from mien.core.evaluation.audit.faces import (
+    agreement,
+    code_of,
+    embed,
+    greyed,
+    is_doubtful,
+    is_flat,
+    keypoints_of,
+)
 from mien.core.evaluation.audit.gallery import Gallery
 from mien.core.evaluation.audit.originals import Original, OriginalFace, Shot, distance, takes_second_opinion
 from mien.core.evaluation.audit.pictures import Picture, Pictures, Source
 from mien.core.evaluation.audit.search import search
 from mien.core.faces.landmarks import Face
-from mien.core.faces.quality import MIN_SCORE
 
 _SAME_TIME = 0.002  # seconds
 _SAME_PLACE = 0.6  # spans of the keypoints
@@ -47,7 +54,7 @@ class Finding:
     highest: float | None  # the similarity to that face
     own: Likeness | None = None
     by_track: dict[int, Likeness] | None = None  # in a portrait clip, until its track is known
-    doubtful: bool = False  # it replaces no face, and may be an ear or a pattern
+    doubtful: bool = False  # it may be an ear, a pattern or the edge of a fill
     matches: bool = False
 
 
@@ -64,12 +71,8 @@ def search_output(
     searched, recognizer = Searched(output), gallery.recognizer
 
     def embeddings(image: Rgb, face: Face | OriginalFace) -> list[Array]:
-        box, keypoints = (
-            (face.detection.box_xyxy, keypoints_of(face))
-            if isinstance(face, Face)
-            else (face.box_xyxy, face.keypoints)
-        )
-        return [] if is_flat(image, box) else [embed(image, keypoints, recognizer)]
+        keypoints = keypoints_of(face) if isinstance(face, Face) else face.keypoints
+        return [] if is_flat(image, keypoints) else [embed(image, keypoints, recognizer)]
 
     def likeness(face: OriginalFace, tried: list[Array], code: Array | None) -> Likeness:
         if not tried:
@@ -110,7 +113,7 @@ def search_output(
                 keep_for_attacks(image, new)
         for image, faces in zip(layers, found, strict=True):
             for face in faces:
-                add(embeddings(image, face)).doubtful = face.detection.score < MIN_SCORE
+                add(embeddings(image, face)).doubtful = is_doubtful(face)
         return findings
 
     checked = parallel_map(check, pictures.each) if pictures.count > 1 else map(check, pictures.each)
@@ -133,7 +136,7 @@ def _shot_of(original: Original, picture: Picture, portrait: int | None) -> Shot
 
 
 def _take_near(faces: list[Face], keypoints: Points) -> Face | None:
-    distances = [distance(keypoints, keypoints_of(face)) for face in faces]
+    distances = [np.inf if is_doubtful(face) else distance(keypoints, keypoints_of(face)) for face in faces]
     return faces.pop(int(np.argmin(distances))) if min(distances, default=np.inf) < _SAME_PLACE else None
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.runtime import once
-from mien.core.faces.detect import brightened
+from mien.core.faces.detect import brightened, detect_faces
 from mien.core.faces.detection import Detection
-from mien.core.faces.landmarks import Face, face_near, find_faces, locate
+from mien.core.faces.landmarks import Face, face_near, locate, locate_all
 from mien.core.media.previews import resized
 
 HOG_PIXELS = 1_000_000  # it finds faces from 80 px on, in a picture shrunk to this
@@ -24,7 +24,7 @@ _one_at_a_time = threading.Lock()  # the detector keeps the picture that it scan
 def search(image: Rgb, thorough: bool, second_opinion: bool) -> list[Face]:
     """The anonymizer's faces in its own order, then those that only HOG finds."""
     image = brightened(image)
-    faces = find_faces(image, thorough)
+    faces = locate_all(image, detect_faces(image, thorough))  # no bodies: those still show under a fill
     for detection in _hog(image) if second_opinion else []:
         if not any(_holds(face.detection.box_xyxy, detection.keypoints[2]) for face in faces):
             # HOG has no keypoints, and takes some patterns for faces. The mesh mends both.

@@ -62,11 +62,7 @@ def detect_in_frame(frame: Frame, anonymizer: Anonymizer) -> DetectedFrame:
 
 
 def _sight(image: Rgb, detection: Detection, anonymizer: Anonymizer) -> Sighting:
-    face = (
-        locate(image, detection, steady=True)
-        if detection.size >= MIN_SIZE
-        else Face(detection, np.zeros((68, 2)), 0)
-    )
+    face = locate(image, detection) if detection.size >= MIN_SIZE else Face(detection, np.zeros((68, 2)), 0)
     if problem := why_unreadable(face):
         return Sighting(face, problem)
     return Sighting(face, "", anonymizer.observe(image, face), recognizer.embed(image, face.landmarks))
