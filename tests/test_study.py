@@ -136,9 +136,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     own = load_study(study_names()[0])
     report = html_report(own).decode()
     assert own.name == name and name not in report and "&lt;b&gt;" in report and "LPIPS is empty" in report
-    assert (
-        "Synthetic illustration" in report and "Synthetic illustration" not in html_report(own, True).decode()
-    )
+    assert "photos of the study" not in report and "photos of the study" in html_report(own, True).decode()
     assert not re.search(r'(src|href)="(?!data:)', report)
     withdraw_person(name, "who1")
     assert study_names() == [RECORDED]

@@ -22,7 +22,7 @@ from mien.core.media.read import read_rgb
 from mien.core.pipeline.photo import anonymize_image
 from mien.core.pipeline.settings import Settings
 
-SYNTHETIC = "The pictures show invented people only. The figures are not measured on them."
+SYNTHETIC = "These pictures show invented people only. The figures are not measured on them."
 
 
 def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str]:
