@@ -73,7 +73,7 @@ class Story:
     def bars(self) -> str:
         """The trade-off as HTML, which wraps on a phone and prints."""
         titles = {method: title for method, (title, _) in _CARDS.items()}
-        points = self._points.loc[[*_CARDS, "pixelate", "grey"]]
+        points = self._points.filter([*_CARDS, "pixelate", "grey"], axis="index")
         points = points.assign(title=[titles.get(method, title) for method, title in points.title.items()])
         return TEMPLATES.get_template("bars.html").render(points=points.to_dict("records"))
 
