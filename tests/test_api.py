@@ -59,6 +59,7 @@ def test_rank_gives_the_commands_table(mien):
     "call, message",
     [
         (lambda face: api.anonymize(face / 255), "uint8"),
+        (lambda face: api.anonymize("photo.jpg"), "anonymize_files"),
         (lambda face: api.anonymize(face[..., 0]), "height, width, 3"),
         (lambda face: api.anonymize(0 * face), "withheld: no face"),
         (lambda face: api.anonymize(face, cover="hair"), "none of: face, portrait"),

@@ -9,6 +9,7 @@ from mien.core.faces import geometry
 from mien.core.faces.any_way import Spot
 
 MIN_SCORE, SURE_SCORE, CLEAR_SCORE = 0.5, 0.8, 0.87  # YuNet's
+MIN_EYE_SPAN = 0.4  # the eyes' distance over theirs from the mouth: about 0.9 from the front
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class Detection:
     @property
     def centre(self) -> Array:
         return np.asarray((self.box_xyxy[:2] + self.box_xyxy[2:]) / 2)
+
+    @property
+    def in_profile(self) -> bool:
+        right_eye, left_eye, _, *corners = self.keypoints
+        height = np.linalg.norm(right_eye + left_eye - sum(corners)) / 2
+        return bool(np.linalg.norm(left_eye - right_eye) < MIN_EYE_SPAN * height)
 
     @property
     def levelling(self) -> Array:

@@ -37,7 +37,7 @@ def locate_all(image: Rgb, detections: list[Detection]) -> list[Face]:
 
 def locate(image: Rgb, detection: Detection) -> Face:
     face = _locate(image, detection)
-    if face.confidence >= SURE_CONFIDENCE:
+    if face.confidence >= SURE_CONFIDENCE or detection.in_profile:  # at some tilt, YuNet sees two eyes in any
         return face
     again = _locate(image, straightened(image, detection))
     if again.confidence <= max(face.confidence, FITS):

@@ -70,6 +70,8 @@ def anonymize(
     The same `key` gives the same stand-ins; by default it is MIEN_KEY, or random. The other arguments are
     the options of `mien anonymize`. Where the command would withhold the picture, this raises MienError.
     """
+    if isinstance(image, str | Path):
+        raise MienError("`anonymize` takes an array of pixels. For a path, use `anonymize_files`.")
     image = np.ascontiguousarray(image)
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise MienError(
