@@ -30,7 +30,7 @@ def chosen_uploads() -> dict[str, Upload]:
         st.file_uploader(
             "Photos and videos",
             accept_multiple_files=True,
-            help="JPEG, PNG, WebP, TIFF, BMP, PGM, HEIC; MP4, MOV, MKV, WebM, AVI, GIF",
+            help="JPEG, PNG, WebP, TIFF, BMP, PGM, HEIC; MP4, MOV, MKV, WebM, AVI, GIF, MTS, MPG, WMV, FLV",
             key=uploader,
         )
     )

@@ -31,5 +31,7 @@ def device_name() -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return (
-        f"the CPU ({torch.get_num_threads()} threads)" if device.type == "cpu" else f"the GPU ({device.type})"
+        f"the CPU (threads: {torch.get_num_threads()})"
+        if device.type == "cpu"
+        else f"the GPU ({device.type})"
     )

@@ -79,11 +79,9 @@ def share_dataset(
     out = out.resolve()
     map_file = out.with_name(f"{out.name} - private map.csv")
     if format_named_by(out) or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
-        raise MienError(
-            f"A data set is written whole, so OUT must be a new or empty folder, and {out} is not."
-        )
+        raise MienError(f"A data set is written whole, so it needs a new or empty folder, and {out} is not.")
     if map_file.exists():
-        raise MienError(f"{map_file} is the map of an earlier copy. Move it, or choose another OUT.")
+        raise MienError(f"{map_file} is the map of an earlier copy. Move it, or choose another folder.")
 
     recognizer = best_recognizer(recognizer_file)
     key = settings.key if linkable else Key()  # else one key would link the people of two sets

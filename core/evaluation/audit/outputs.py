@@ -102,7 +102,9 @@ def search_output(
                 # Even where no face is found any more, an attacker can look where it was.
                 tried, new = embeddings(as_before, old), _take_near(faces, old.keypoints * scale)
                 tried += embeddings(image, new) if new else []
-                add(tried).own = likeness(old, tried, code_of(image, new) if new else None)
+                finding = add(tried)
+                finding.own = likeness(old, tried, code_of(image, new) if new else None)
+                finding.doubtful = not new and old.code is None  # never readable, and now not even a face
                 if labelled and old is shot.faces[0]:
                     keep_for_attacks(*((image, new) if new else (as_before, labelled)))
         elif shot and faces:
