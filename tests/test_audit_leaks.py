@@ -110,7 +110,7 @@ def test_later_pages_and_thumbnails_are_searched(out, face, filled):
 
 @pytest.mark.parametrize("turns", range(4))
 def test_a_face_that_the_anonymizers_detectors_miss_is_caught(out, face, monkeypatch, turns):
-    monkeypatch.setattr(search, "find_faces", lambda image, thorough: [])
+    monkeypatch.setattr(search, "detect_faces", lambda image, thorough: [])
     Image.fromarray(np.rot90(np.pad(face, [(0, 90), (200, 0), (0, 0)]), turns)).save(out / "b.png")
     assert named(out) == ["b.png"]
 

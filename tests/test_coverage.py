@@ -68,6 +68,13 @@ def test_a_close_portrait_shows_one_face(real):
         assert len(detect(cv2.resize(read_rgb(path)[130:770, 210:690], (1350, 1800)))) == 1
 
 
+@pytest.mark.parametrize("number", [15164, 15194, 15203, 1522])
+def test_a_tight_crop_on_its_head_is_not_taken_for_upright(real, number):
+    image = read_rgb(real / f"data/fairface/train/{number}.jpg")[::-1, ::-1].copy()
+    keypoints = find_faces(image)[0].detection.keypoints
+    assert keypoints[:2, 1].mean() > keypoints[3:, 1].mean()
+
+
 def test_a_faded_face_on_a_poster_is_covered(real, settings):
     image = read_rgb(real / "data/fairface/val/1011.jpg")
     assert anonymize_image(image, find_faces(image), settings).covered[130:172, 178:208].all()

@@ -62,12 +62,12 @@ def detect_faces(image: Rgb, thorough: bool = True) -> list[Detection]:
 def _is_face(spot: Spot, image: Rgb) -> bool:
     if spot.score >= (CUT_OFF if _is_cut_off(spot, image) else VERIFIED):
         return True
-    return spot.score >= UNDECIDED and _mesh_agrees(spot, image)
+    return spot.score >= UNDECIDED and _presence(image, _unread(spot)) >= CERTAIN_PRESENCE
 
 
-def _mesh_agrees(spot: Spot, image: Rgb) -> bool:
-    points, _, presence = mesh.fit(image, _unread(spot).levelling, spot.centre, spot.size)
-    return min(presence, mesh.fit(image, *mesh.frame_of(points))[2]) >= CERTAIN_PRESENCE
+def _presence(image: Rgb, face: Detection) -> float:
+    points, _, presence = mesh.fit(image, face.levelling, face.centre, face.size)
+    return min(presence, mesh.fit(image, *mesh.frame_of(points))[2])
 
 
 def _is_cut_off(spot: Spot, image: Rgb) -> bool:
@@ -84,7 +84,11 @@ def _checked(image: Rgb, candidate: Detection, crowded: bool) -> list[Detection]
     if spot.score < VERIFIED or is_upright:
         return [candidate]
     again = _read(image, spot)
-    return [candidate if candidate.score >= max(again.score, SURE_SCORE) else again]
+    if candidate.score < max(again.score, SURE_SCORE):
+        return [again]
+    # YuNet can be surer of a face that stands on its head, so the mesh decides.
+    on_its_head = _read(image, Spot(candidate.centre, candidate.size, degrees=180))
+    return [max(candidate, again, on_its_head, key=lambda face: _presence(image, face))]
 
 
 def _read(image: Rgb, spot: Spot) -> Detection:
