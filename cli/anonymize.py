@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from mien.cli.console import EXIT_STATUS, say, warn, with_progress
-from mien.cli.options import Cluster
+from mien.cli.options import Cluster, recognizer_option
 from mien.core.base.choices import CoverName, FolderLayout, Method, Verdict
 from mien.core.base.errors import MienError
 
@@ -90,13 +90,7 @@ def anonymize(
         ),
     ] = None,
     recognizer: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE.onnx",
-            exists=True,
-            dir_okay=False,
-            help="For an imported set: the recogniser of its audit. By default, SFace.",
-        ),
+        Path | None, recognizer_option("For an imported set: the recogniser of its audit. By default, SFace.")
     ] = None,
 ) -> None:
     """Anonymize photos and videos. Exit status: 0 all written, 1 some withheld or failed, 2 wrong call, 3 a set not verified."""

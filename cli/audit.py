@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from mien.cli.console import EXIT_STATUS, say, say_table, with_progress
+from mien.cli.options import recognizer_option
 
 app = typer.Typer()
 
@@ -16,13 +17,7 @@ def audit(
     originals: Path,
     anonymized: Path,
     recognizer: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE.onnx",
-            exists=True,
-            dir_okay=False,
-            help="An ArcFace-style recogniser. By default, SFace.",
-        ),
+        Path | None, recognizer_option("An ArcFace-style recogniser. By default, SFace.")
     ] = None,
     report: Annotated[Path | None, Option(metavar="FILE.csv", help="Write each face's figures.")] = None,
 ) -> None:

@@ -1,6 +1,6 @@
 """Arguments and options that several commands take."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,3 +16,7 @@ Cluster = Annotated[
     Option(metavar="ADDRESS", help="Your Dask scheduler: tls://HOST:PORT, or tcp:// on this computer."),
 ]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
+
+
+def recognizer_option(help: str) -> Any:
+    return Option(metavar="FILE.onnx", exists=True, dir_okay=False, help=help)

@@ -94,14 +94,11 @@ def _checked(image: Rgb, candidate: Detection, crowded: bool) -> list[Detection]
 def _read(image: Rgb, spot: Spot) -> Detection:
     """With YuNet's keypoints where it too sees the face, once that is set upright."""
     guess, tilt = _unread(spot), (spot.degrees + 45) % 90 - 45
-    read = upright.straightened(
-        image, guess, (tilt * (abs(tilt) > 15),)
-    )  # less than that is the verifier's noise
-    return (
-        read
-        if read.score >= SURE_SCORE
-        else replace(read, box_xyxy=geometry.union([read.box_xyxy, guess.box_xyxy]))
-    )
+    tilt *= abs(tilt) > 15  # less is the verifier's noise
+    read = upright.straightened(image, guess, (tilt,))
+    if read.score >= SURE_SCORE:
+        return read
+    return replace(read, box_xyxy=geometry.union([read.box_xyxy, guess.box_xyxy]))
 
 
 def _unread(spot: Spot) -> Detection:
