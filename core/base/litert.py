@@ -2,6 +2,7 @@
 
 import os
 import threading
+import zipfile
 from queue import Empty, SimpleQueue
 
 from ai_edge_litert.interpreter import Interpreter
@@ -15,25 +16,27 @@ _loading = threading.Lock()
 class Network:
     """An interpreter serves one thread at a time, so idle ones are kept and lent out."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._idle = model, SimpleQueue[Interpreter]()
+    def __init__(self, model: Model, member: str = "") -> None:
+        """`member` names the TFLite file where the model is a zip of several."""
+        self._model, self._member, self._idle = model, member, SimpleQueue[Interpreter]()
 
-    def run(self, image: Array) -> list[Array]:
+    def run(self, values: Array) -> list[Array]:
         try:
             interpreter = self._idle.get_nowait()
         except Empty:
-            interpreter = _loaded(self._model)
+            interpreter = _loaded(self._model, self._member)
         try:
-            interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image[None])
+            interpreter.set_tensor(interpreter.get_input_details()[0]["index"], values[None])
             interpreter.invoke()
-            return [interpreter.get_tensor(port["index"])[0] for port in interpreter.get_output_details()]
+            outputs = [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+            return [output[0] if len(output) == 1 else output for output in outputs]
         finally:
             self._idle.put(interpreter)
 
 
-def _loaded(model: Model) -> Interpreter:
+def _loaded(model: Model, member: str) -> Interpreter:
     """LiteRT announces its CPU backend on stderr, and has no setting that stops it."""
-    content = model.path().read_bytes()
+    content = (zipfile.Path(model.path(), member) if member else model.path()).read_bytes()
     with _loading, open(os.dup(2), "wb") as stderr, open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
         try:

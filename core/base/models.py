@@ -84,10 +84,10 @@ LANDMARKER = Model(
     _DLIB.format("shape_predictor_68_face_landmarks.dat"),
     "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
 )
-MESH = Model(
-    "face_landmark_with_attention.tflite",
-    _MEDIAPIPE.format("face_landmark_with_attention.tflite", 1676415468821650),
-    "e06a804e0144f9929eda782122916b35d60c697c3c9344013ca2bbe76a6ce2b4",
+FACE_LANDMARKER = Model(
+    "face_landmarker.task",
+    "https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/face_landmarker.task",
+    "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
 )
 BODY_DETECTOR = Model(
     "pose_detection.tflite",

@@ -66,8 +66,8 @@ def _is_face(spot: Spot, image: Rgb) -> bool:
 
 
 def _presence(image: Rgb, face: Detection) -> float:
-    points, _, presence = mesh.fit(image, face.levelling, face.centre, face.size)
-    return min(presence, mesh.fit(image, *mesh.frame_of(points))[2])
+    rough, presence = mesh.fit(image, face.levelling, face.centre, face.size)
+    return min(presence, mesh.fit_near(image, mesh.landmarks_of(rough))[1])
 
 
 def _is_cut_off(spot: Spot, image: Rgb) -> bool:

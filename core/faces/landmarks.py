@@ -1,4 +1,4 @@
-"""The 68 landmarks and the gaze of a detected face, read from MediaPipe's mesh, and how far to trust them."""
+"""The mesh and the 68 landmarks of a detected face, and how far to trust them."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,6 +10,7 @@ from mien.core.base.pools import map_each
 from mien.core.faces import geometry, mesh
 from mien.core.faces.detect import detect
 from mien.core.faces.detection import Detection
+from mien.core.faces.mesh import VERTICES, Mesh
 from mien.core.faces.upright import straightened
 
 SURE_CONFIDENCE, FITS = 0.7, 0.05
@@ -23,7 +24,11 @@ class Face:
     detection: Detection
     landmarks: Points  # (68, 2), in the image's pixels
     confidence: float  # 0 to 1: the fit is steady, in view, lit, and agrees with the detector's keypoints
-    gaze: Array = field(default_factory=lambda: np.zeros(2))  # to the right and down, in eye widths
+    mesh: Mesh = field(default_factory=lambda: np.zeros((VERTICES, 3)))
+    rest: Array | None = None  # what is usually observed of this person, where other pictures show it
+
+    def with_mesh(self, vertices: Mesh) -> "Face":
+        return replace(self, landmarks=mesh.landmarks_of(vertices), mesh=vertices)
 
 
 def find_faces(image: Rgb, thorough: bool = True) -> list[Face]:
@@ -48,9 +53,10 @@ def locate(image: Rgb, detection: Detection) -> Face:
 
 def face_near(image: Rgb, landmarks: Points, detection: Detection | None = None) -> Face:
     """The face at about these landmarks. Its confidence is only the mesh's own, that there is a face."""
-    points, gaze, presence = mesh.fit(image, *mesh.frame_of(landmarks))
+    vertices, presence = mesh.fit_near(image, landmarks)
+    points = mesh.landmarks_of(vertices)
     box = np.r_[points.min(0), points.max(0)]
-    return Face(detection or Detection(box, geometry.five_points(points), 1), points, presence, gaze)
+    return Face(detection or Detection(box, geometry.five_points(points), 1), points, presence, vertices)
 
 
 def share_in_view(landmarks: Points, image: Rgb) -> float:
@@ -61,7 +67,7 @@ def _locate(image: Rgb, detection: Detection) -> Face:
     """The mesh gets a second look in its own frame, so that the detector's jitter is gone."""
     turn, centre, size = detection.levelling, detection.box_xyxy.reshape(2, 2).mean(0), _SIZE * detection.size
     centre = centre + (_PULL_XY * (turn @ (detection.keypoints.mean(0) - centre))) @ turn
-    rough = mesh.fit(image, turn, centre, size)[0]
+    rough = mesh.landmarks_of(mesh.fit(image, turn, centre, size)[0])
     face = face_near(image, rough, detection)
     change = np.linalg.norm(face.landmarks - rough, axis=1)[17:].mean()
     disagreement = np.linalg.norm(geometry.five_points(face.landmarks) - detection.keypoints, axis=1).mean()

@@ -1,7 +1,7 @@
 """The one interface that every anonymizer has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +19,16 @@ class Patch:
     pixels: Rgb
     opacity: Array  # float32, 0 to 1
     to_patch: Affine  # from the photo's pixels
+    unseen: tuple[str, ...] = ()  # the parts that something hid: "eyes", "mouth"
 
 
 # One person's replacement in any picture of them, given their face and what was observed of it, if anything.
 FaceReplacer = Callable[[Rgb, Face, Array | None], Patch]
+
+
+def rest_of(observed: Sequence[Array]) -> Array:
+    """What is usual in a person's pictures. It is none of them, so none stands out as the reference."""
+    return np.asarray(np.median(observed, 0))
 
 
 class CannotRedraw(Exception):

@@ -71,7 +71,8 @@ def anonymize_image(
     content = hashlib.sha256(np.ascontiguousarray(upright).data).digest()
 
     def replaced(index: int) -> tuple[Replacement, FaceOutcome]:
-        face, rng = faces[index], settings.key.rng(content, index, edits.redraws.get(index, 0))
+        face = faces[index] if index else replace(faces[0], rest=settings.rest)
+        rng = settings.key.rng(content, index, edits.redraws.get(index, 0))
         decided = decide(image, face, settings, rng, main=not index, lasting=False)
         patch, why = (
             (None, decided)

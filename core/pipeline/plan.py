@@ -20,7 +20,7 @@ class PlannedFile:
     named: bool = False  # on the command line, and not just met in a folder
     kind: str | None = None  # the format to write, where OUT names one
     person: str = ""  # with --linkable
-    references: tuple[Path, ...] = ()  # that person's files, to choose their stand-in by
+    references: tuple[Path, ...] = ()  # some files of the labelled person, for their rest and their stand-in
 
     def absolute(self) -> "PlannedFile":
         references = tuple(path.absolute() for path in self.references)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from mien.core.base.arrays import Array
 from mien.core.base.keys import Key
 from mien.core.methods.base import Anonymizer, FaceReplacer
 from mien.core.pipeline.covers import FACE, Cover
@@ -15,4 +16,5 @@ class Settings:
     keep_faceless: bool = False
     keep_audio: bool = False
     linked: FaceReplacer | None = None  # for the largest face, where a labelled person keeps one stand-in
+    rest: Array | None = None  # of the largest face, where the labelled person's other photos show it
     labelled: bool = False  # the output goes out as one person's, so a clip must show nobody else

@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +11,6 @@ from mien.core.base.errors import MienError, NotMedia, in_one_line
 from mien.core.base.files import digest_of
 from mien.core.base.models import ModelError
 from mien.core.base.pools import Progress, quietly
-from mien.core.faces.landmarks import find_faces
-from mien.core.faces.quality import why_unreadable
 from mien.core.media.contents import OnlySound, may_hold_pictures
 from mien.core.media.formats import (
     CLIP_FORMATS,
@@ -24,8 +21,7 @@ from mien.core.media.formats import (
 )
 from mien.core.media.images import Photo
 from mien.core.media.read import read_media
-from mien.core.methods.base import FaceReplacer
-from mien.core.pipeline.decision import decide
+from mien.core.pipeline.linking import as_labelled
 from mien.core.pipeline.outcomes import FileOutcome, FileStatus
 from mien.core.pipeline.photo import anonymize_photo
 from mien.core.pipeline.plan import PlannedFile, check_clear
@@ -108,10 +104,7 @@ def _anonymize(task: Task) -> Result:
         check_clear(
             [planned.target.with_name(task.settings.cover.file_name(planned.target, 1, kind))], earlier
         )
-    if planned.person:
-        task = replace(
-            task, settings=replace(task.settings, linked=_replacer_of(planned, task.settings), labelled=True)
-        )
+    task = replace(task, settings=as_labelled(planned, task.settings))
     outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, task)
     outcome.status = FileStatus.WRITTEN if files else FileStatus.WITHHELD
     digests = {
@@ -153,22 +146,6 @@ def _clip(clip: "Clip", digest: str, task: Task) -> tuple[FileOutcome, dict[str,
     return outcome, files
 
 
-def _replacer_of(planned: PlannedFile, settings: Settings) -> FaceReplacer:
-    """The one stand-in of a labelled person, chosen by the first of their files that allows it."""
-    for reference in planned.references:
-        with suppress(MienError):
-            media = read_media(reference)
-            faces = find_faces(image := media.pages[0].rgb if isinstance(media, Photo) else media.middle())
-            # In a clip of several people, the nearest may be a visitor.
-            if faces and (isinstance(media, Photo) or all(map(why_unreadable, faces[1:]))):
-                rng = settings.key.rng("person", planned.person)
-                if callable(decided := decide(image, faces[0], settings, rng, main=True, lasting=True)):
-                    return decided
-    raise MienError(
-        "none of this person's first files shows a face to choose a stand-in by; a clip must show them alone"
-    )
-
-
 def _recipe(planned: PlannedFile, digest: str, settings: Settings) -> str:
     asked = (
         settings.anonymizer.fingerprint,
@@ -176,7 +153,7 @@ def _recipe(planned: PlannedFile, digest: str, settings: Settings) -> str:
         settings.keep_faceless,
         settings.keep_audio,
     )
-    parts = (__version__, digest, *asked, planned.person, planned.references[:1])
+    parts = (__version__, digest, *asked, planned.person, planned.references)
     return (
         settings.key.digest(*parts) if settings.key.given else hashlib.sha256(repr(parts).encode()).digest()
     ).hex()

@@ -8,6 +8,7 @@ import numpy as np
 from mien.core.base.arrays import Affine, Array, Points, Rgb
 from mien.core.faces import geometry, recognizer
 from mien.core.faces.landmarks import Face
+from mien.core.faces.measures import gaze_of
 from mien.core.synthesis import grading
 from mien.core.synthesis.cues import Cues
 from mien.core.synthesis.face_model import CODE, FOLDS_SIZE, FaceModel
@@ -67,7 +68,7 @@ def _aligned(model: FaceModel, image: Rgb, face: Face) -> tuple[Affine, Rgb, Poi
 
 def _cues(model: FaceModel, crop: Rgb, shape: Points, face: Face) -> tuple[Cues, float]:
     haze = grading.haze_of(crop)
-    return model.reader.read(grading.cleared(crop, haze), shape, face.gaze), haze
+    return model.reader.read(grading.cleared(crop, haze), shape, gaze_of(face.mesh)), haze
 
 
 def _observed(model: FaceModel, cues: Cues, haze: float) -> Array:

@@ -22,7 +22,7 @@ from mien.core.evaluation.audit.recognizers import Recognizer, best_recognizer
 from mien.core.media.formats import CLIP_FORMATS, SUFFIXES, format_named_by
 from mien.core.media.read import clip_kind
 from mien.core.pipeline.batch import run_batch
-from mien.core.pipeline.linking import linked
+from mien.core.pipeline.linking import with_references
 from mien.core.pipeline.outcomes import Action, FileOutcome, FileStatus
 from mien.core.pipeline.plan import PlannedFile
 from mien.core.pipeline.settings import Settings
@@ -96,10 +96,9 @@ def share_dataset(
             _planned(dataset, entry, folder / "faces" / code(entry.file, entry.digest), linkable)
             for entry in dataset.photos
         ]
+        planned_files = with_references(planned_files, [entry.person for entry in dataset.photos])
         # Written in the order of the new names, so that file times don't give away the old order.
-        work = sorted(
-            zip(linked(planned_files), dataset.photos, strict=True), key=lambda pair: pair[0].target
-        )
+        work = sorted(zip(planned_files, dataset.photos, strict=True), key=lambda pair: pair[0].target)
         settings = replace(settings, labelled=True)
         coming = run_batch([planned for planned, _ in work], settings, cluster=cluster, recorded=False)
         outcomes, files = list(progress(coming, len(work), "Anonymizing")), {}

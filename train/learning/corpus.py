@@ -14,6 +14,7 @@ from mien.core.base.files import replacing
 from mien.core.base.pools import parallel_map
 from mien.core.faces import geometry, recognizer
 from mien.core.faces.landmarks import face_near, find_faces
+from mien.core.faces.measures import gaze_of
 from mien.core.media.read import read_rgb
 from mien.core.synthesis.cues import CueReader, Cues
 
@@ -103,7 +104,7 @@ def corpus_of(images: Iterable[Rgb], landmarks: Array, template: Points, size: i
         i, image = numbered
         face = face_near(image, landmarks[i])
         _, corpus.crops[i], corpus.shapes[i] = geometry.aligned(image, face.landmarks, template, size)
-        corpus.gazes[i], corpus.embeddings[i] = face.gaze, recognizer.embed(image, face.landmarks)
+        corpus.gazes[i], corpus.embeddings[i] = gaze_of(face.mesh), recognizer.embed(image, face.landmarks)
 
     list(parallel_map(add, enumerate(images)))
     return corpus

@@ -1,14 +1,14 @@
 """Giving each person of a clip their stand-in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from mien.core.base.arrays import Rgb
 from mien.core.base.errors import MienError
 from mien.core.base.pools import parallel_map
 from mien.core.media.clips import Clip
-from mien.core.methods.base import FaceReplacer, Patch
+from mien.core.methods.base import FaceReplacer, Patch, rest_of
 from mien.core.pipeline.decision import decide
 from mien.core.pipeline.settings import Settings
 from mien.core.pipeline.tracking.placing import Placement, place_faces
@@ -32,7 +32,9 @@ class TrackedFace:
 
     def patch(self, image: Rgb) -> Patch | None:
         face = self.placement.face
-        return self.replacer(image, face, self.placement.observed) if self.replacer and face else None
+        if not (self.replacer and face):
+            return None
+        return self.replacer(image, replace(face, rest=self.placement.track.rest), self.placement.observed)
 
 
 def tracked_faces(clip: Clip, seed: str, settings: Settings) -> Iterator[list[TrackedFace]]:
@@ -48,6 +50,7 @@ def tracked_faces(clip: Clip, seed: str, settings: Settings) -> Iterator[list[Tr
         if settings.labelled and track.number not in people:
             return TrackedFace(placement, None, "it is not the labelled person")
         if track not in replacers:
+            track.rest = rest_of([s.observed for s in track.sightings if s.observed is not None])
             rng = settings.key.rng(seed, track.number)
             replacers[track] = decide(keyframe.image, keyframe.face, settings, rng, main=True, lasting=True)
         replacer = replacers[track]

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -118,9 +118,8 @@ def _between(readable: list[tuple[Moment, Sighting]], now: Moment) -> Sighting |
         return None
     assert first.observed is not None and second.observed is not None
     share = (now.seconds - start.seconds) / (end.seconds - start.seconds)
-    landmarks = first.face.landmarks + share * (second.face.landmarks - first.face.landmarks)
     return Sighting(
-        replace(first.face, landmarks=landmarks),
+        first.face.with_mesh(first.face.mesh + share * (second.face.mesh - first.face.mesh)),
         "",
         first.observed + share * (second.observed - first.observed),
     )
@@ -130,9 +129,9 @@ def _steadied(centre: Sighting, readable: list[tuple[Moment, Sighting]], now: Mo
     others = [(m, s) for m, s in readable if m.index != now.index and m.scene == now.scene]
     times = np.array([0, *(m.seconds - now.seconds for m, _ in others)])
     sightings = [centre, *(s for _, s in others)]
-    landmarks = np.array([s.face.landmarks.ravel() for s in sightings])
-    steady = smoothed(landmarks, times, LANDMARK_NOISE * centre.face.detection.size).reshape(68, 2)
-    return replace(centre.face, landmarks=steady), smoothed(
+    meshes = np.array([s.face.mesh.ravel() for s in sightings])
+    steady = smoothed(meshes, times, LANDMARK_NOISE * centre.face.detection.size).reshape(-1, 3)
+    return centre.face.with_mesh(steady), smoothed(
         np.array([s.observed for s in sightings]), times, OBSERVED_NOISE
     )
 

@@ -1,12 +1,12 @@
 """What one frame shows, looked at on its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
-from mien.core.faces import geometry, recognizer
+from mien.core.faces import geometry, mesh, recognizer
 from mien.core.faces.detect import detect
 from mien.core.faces.detection import Detection
 from mien.core.faces.landmarks import Face, locate
@@ -70,5 +70,5 @@ def _sight(image: Rgb, detection: Detection, anonymizer: Anonymizer) -> Sighting
 
 def _keyframe(image: Rgb, face: Face) -> Keyframe:
     to_keyframe = recognizer.to_chip(face.landmarks) * 1.15 + [[0, 0, 66], [0, 0, 70]]
-    moved = replace(face, landmarks=geometry.transform(to_keyframe, face.landmarks))
+    moved = face.with_mesh(mesh.moved(to_keyframe, face.mesh))
     return Keyframe(geometry.crop(image, to_keyframe, _KEYFRAME_SIDE), moved)

@@ -31,6 +31,7 @@ class Track:
     evidence: int = 0
     embedding: Array | None = None  # a running mean
     keyframe: Keyframe | None = None  # its clearest view so far
+    rest: Array | None = None  # over the seconds ahead of the first frame that is drawn
 
     @property
     def sure(self) -> bool:
