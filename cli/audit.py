@@ -29,6 +29,8 @@ def audit(
     )
     if len(faces := result.face_table()) <= 30:
         say_table(faces)
+    if len(result.readings):
+        say_table(result.agreement_table())
     for line in result.lines():
         say(line)
     if result.attacks:

@@ -46,7 +46,7 @@ def test_portraits_are_paired_by_track_and_not_by_whom_they_resemble(tmp_path):
     # It moves as the first person does, and looks like the second.
     write_clip(tmp_path / "out/a_1.mp4", [head(2, mood) for mood in moods])
     table = audit_folders(tmp_path / "in", tmp_path / "out", DLIB).face_table()
-    assert table.expression.mean() > 85 and (table.highest - table.similarity).mean() > 0.1
+    assert table.expression.mean() > 75 and (table.highest - table.similarity).mean() > 0.1
 
 
 def test_one_clear_frame_in_a_clip_of_another_name_is_found(through):
@@ -86,3 +86,17 @@ def test_clips_of_different_lengths_are_unchecked(through):
     through([scene((head(), 60))] * 6)
     write_clip(Path("out/a.mp4"), [scene()])
     assert "can't be paired" in audit_folders(Path("in"), Path("out"), DLIB).unchecked["a.mp4"]
+
+
+def test_each_measure_has_its_own_agreement(tmp_path):
+    def audited(copied):
+        for name, moods in (("a.mp4", ["happy", "neutral"] * 3), ("b.mp4", copied * 3)):
+            write_clip(tmp_path / name, [scene((head(1, mood), 60)) for mood in moods])
+        audit = audit_folders(tmp_path / "a.mp4", tmp_path / "b.mp4", DLIB)
+        return audit.agreement_table().set_index("measure"), audit.summary()
+
+    same, _ = audited(["happy", "neutral"])
+    assert same.correlation.min() > 0.95 and same.offset.abs().max() < 0.02
+    assert audited(["neutral", "happy"])[0].correlation.mouthSmileLeft < -0.9
+    smiling, summary = audited(["happy", "happy"])
+    assert smiling.offset.mouthSmileLeft > 0.1 and "furthest off is mouth" in summary

@@ -1,5 +1,6 @@
 """The audit of one file on the Anonymize page."""
 
+import pandas as pd
 import streamlit as st
 
 from mien.core.workflows.uploads import Review, Upload
@@ -11,11 +12,27 @@ _TITLES = {
     "face": "Face",
     "similarity": "Like the face it replaces",
     "matches": "Keyframe matches",
-    "expression": "Expression agrees, %",
+    "expression": None,
     "output": None,
     "nearest": None,
     "highest": "Like any original face",
 }
+
+
+def show_agreement(agreement: pd.DataFrame, readings: pd.DataFrame) -> None:
+    listing, plot = st.columns([2, 3], gap="large")
+    listing.dataframe(agreement, hide_index=True, placeholder="still")
+    with plot:
+        measure = st.selectbox("Measure", agreement.measure, agreement.measure.tolist().index("jawOpen"))
+        values = readings.xs(measure, axis="columns", level=1).reset_index()
+        if values.seconds.isna().all():
+            st.scatter_chart(values, x="original", y="copy")
+            return
+        person = st.selectbox("Of person", values.person.unique()) if values.person.nunique() > 1 else None
+        theirs = values if person is None else values[values.person == person]
+        st.line_chart(
+            theirs, x="seconds", y=["original", "copy"], y_label=measure, color=["#555555", "#d55e00"]
+        )
 
 
 def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
@@ -41,5 +58,7 @@ def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
         st.session_state.audit = result, own and own.file_id, audit
     *_, audit = st.session_state.audit
     show_verdict(audit.verdict, [audit.summary(), *audit.lines()])
+    if len(audit.readings):
+        show_agreement(audit.agreement_table(), audit.readings)
     st.dataframe(audit.face_table(), hide_index=True, column_config=_TITLES, placeholder="can't be read")
     st.caption(plain(audit.recognizer.notice()))

@@ -7,14 +7,12 @@ from mien.core.evaluation.audit.recognizers import ARCFACE_KEYPOINTS, ARCFACE_SI
 from mien.core.faces import geometry
 from mien.core.faces.detect import brightened
 from mien.core.faces.landmarks import FITS, Face
+from mien.core.faces.measures import measures_of
 from mien.core.faces.quality import MIN_SCORE, why_unreadable
 from mien.core.methods import controls
 from mien.core.pipeline import paste
-from mien.core.synthesis.face_model import CODE, load_face_model
-from mien.core.synthesis.reader import observe
 
 FLAT_SHARE, FLAT_TOLERANCE = 0.9, 0.02  # of a face's pixels; of their level, so that a dim face is not flat
-_EXPRESSIVE = [i for i, name in enumerate(CODE) if name not in ("yaw", "pitch")]
 
 
 def keypoints_of(face: Face) -> Points:
@@ -50,15 +48,8 @@ def is_flat(image: Rgb, keypoints: Points) -> bool:
     return bool(np.mean(np.abs(levels - usual) <= FLAT_TOLERANCE * usual) >= FLAT_SHARE)
 
 
-def code_of(image: Rgb, face: Face) -> Array | None:
-    return None if why_unreadable(face) else observe(load_face_model(), image, face)[: len(CODE)]
-
-
-def agreement(before: Array | None, after: Array | None) -> float | None:
-    """100 for the same expression, and 0 for unrelated ones, whose codes differ by 2 in the mean square."""
-    if before is None or after is None:
-        return None
-    return max(0.0, 100 - 50 * float(np.mean((before - after)[_EXPRESSIVE] ** 2)))
+def measured(face: Face) -> Array | None:
+    return None if why_unreadable(face) else measures_of(face.mesh).astype(np.float32)
 
 
 def greyed(image: Rgb, face: Face, recognizer: Recognizer) -> Array:

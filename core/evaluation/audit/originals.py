@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.base.pools import Progress, parallel_map
-from mien.core.evaluation.audit.faces import code_of, embed, greyed, is_doubtful, keypoints_of
+from mien.core.evaluation.audit.faces import embed, greyed, is_doubtful, keypoints_of, measured
 from mien.core.evaluation.audit.pictures import Picture, Source, pictures_of
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.search import search
@@ -21,7 +21,7 @@ TRACK_SECONDS = 1.0  # a track waits this long for its face
 @dataclass(slots=True)
 class OriginalFace:
     keypoints: Points
-    code: Array | None
+    measures: Array | None
     embeddings: Array  # as it is, and mirrored
     doubtful: bool
     track: int = 0
@@ -89,7 +89,7 @@ def distance(first: Points, second: Points) -> float:
 def _described(image: Rgb, face: Face, recognizer: Recognizer) -> OriginalFace:
     keypoints = keypoints_of(face)
     embeddings = [embed(image, keypoints, recognizer, mirrored) for mirrored in (False, True)]
-    return OriginalFace(keypoints, code_of(image, face), np.array(embeddings), is_doubtful(face))
+    return OriginalFace(keypoints, measured(face), np.array(embeddings), is_doubtful(face))
 
 
 def _link_tracks(shots: list[Shot]) -> None:

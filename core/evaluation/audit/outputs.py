@@ -11,15 +11,8 @@ import numpy as np
 
 from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.base.pools import Progress, parallel_map
-from mien.core.evaluation.audit.faces import (
-    agreement,
-    code_of,
-    embed,
-    greyed,
-    is_doubtful,
-    is_flat,
-    keypoints_of,
-)
+from mien.core.evaluation.audit.agreement import Readings
+from mien.core.evaluation.audit.faces import embed, greyed, is_doubtful, is_flat, keypoints_of, measured
 from mien.core.evaluation.audit.gallery import Gallery
 from mien.core.evaluation.audit.originals import Original, OriginalFace, Shot, distance, takes_second_opinion
 from mien.core.evaluation.audit.pictures import Picture, Pictures, Source
@@ -41,7 +34,8 @@ class Likeness(NamedTuple):
     """To the face that it replaces."""
 
     similarity: float | None  # None for a flat fill
-    expression: float | None
+    readings: Readings | None = None  # where both can be read
+    track: int = 0
 
 
 @dataclass(slots=True)
@@ -74,11 +68,12 @@ def search_output(
         keypoints = keypoints_of(face) if isinstance(face, Face) else face.keypoints
         return [] if is_flat(image, keypoints) else [embed(image, keypoints, recognizer)]
 
-    def likeness(face: OriginalFace, tried: list[Array], code: Array | None) -> Likeness:
+    def likeness(face: OriginalFace, tried: list[Array], measures: Array | None) -> Likeness:
         if not tried:
-            return Likeness(None, None)
+            return Likeness(None)
         similarity = recognizer.similarity(np.array(tried), face.embeddings[:1]).max()
-        return Likeness(float(similarity), agreement(face.code, code))
+        readings = None if face.measures is None or measures is None else Readings(face.measures, measures)
+        return Likeness(float(similarity), readings, face.track)
 
     def keep_for_attacks(image: Rgb, face: Face) -> None:
         anonymized = embed(image, face.detection.keypoints, recognizer)
@@ -103,14 +98,14 @@ def search_output(
                 tried, new = embeddings(as_before, old), _take_near(faces, old.keypoints * scale)
                 tried += embeddings(image, new) if new else []
                 finding = add(tried)
-                finding.own = likeness(old, tried, code_of(image, new) if new else None)
-                finding.doubtful = not new and old.code is None  # never readable, and now not even a face
+                finding.own = likeness(old, tried, measured(new) if new else None)
+                finding.doubtful = not new and old.measures is None  # never readable, and now not even a face
                 if labelled and old is shot.faces[0]:
                     keep_for_attacks(*((image, new) if new else (as_before, labelled)))
         elif shot and faces:
             new = faces.pop(0)
-            finding, code = add(tried := embeddings(image, new)), code_of(image, new)
-            finding.by_track = {old.track: likeness(old, tried, code) for old in shot.faces}
+            finding, measures = add(tried := embeddings(image, new)), measured(new)
+            finding.by_track = {old.track: likeness(old, tried, measures) for old in shot.faces}
             if labelled:
                 keep_for_attacks(image, new)
         for image, faces in zip(layers, found, strict=True):
@@ -133,7 +128,7 @@ def _shot_of(original: Original, picture: Picture, portrait: int | None) -> Shot
         index = bisect_left(shots, (picture.seconds or 0) - _SAME_TIME, key=lambda shot: shot.seconds or 0)
         return shots[index] if index < len(shots) else None
     # A photo's portraits follow its readable faces, the largest first.
-    readable = [face for face in shots[0].faces if face.code is not None] or shots[0].faces
+    readable = [face for face in shots[0].faces if face.measures is not None] or shots[0].faces
     return Shot(None, shots[0].size_wh, readable[portrait : portrait + 1])
 
 
@@ -147,7 +142,7 @@ def _choose_tracks(findings: list[Finding]) -> None:
     agreements = defaultdict(list)
     for finding in findings:
         for track, likeness in (finding.by_track or {}).items():
-            agreements[track].append(likeness.expression or 0)
+            agreements[track].append(likeness.readings.overlap if likeness.readings else 0)
     follows = {track: fmean(values) for track, values in agreements.items()}
     for finding in findings:
         if finding.by_track:

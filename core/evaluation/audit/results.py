@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
 from mien.core.base.choices import Verdict
 from mien.core.base.tables import as_html
+from mien.core.evaluation.audit import agreement
 from mien.core.evaluation.audit.attacks import Attack
 from mien.core.evaluation.audit.outputs import Finding, Likeness, Output, Searched
 from mien.core.evaluation.audit.recognizers import Recognizer
@@ -50,13 +52,26 @@ class Audit:
     def face_table(self) -> pd.DataFrame:
         rows = []
         for output, f in self._findings():
-            similarity, expression = f.own or Likeness(None, None)
+            similarity, readings, _ = f.own or Likeness(None)
             rows.append(
-                (output.original, f.seconds, f.number, similarity, f.matches, expression)
+                (output.original, f.seconds, f.number, similarity, f.matches, readings and readings.overlap)
                 + (output.name, f.nearest, f.highest)
             )
         table = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_DECIMALS, float)).round(_DECIMALS)
         return table if table.seconds.notna().any() else table.drop(columns="seconds")
+
+    @cached_property
+    def readings(self) -> pd.DataFrame:
+        """Of each face that can be read before and after, by Mien's own reader."""
+        return agreement.readings_table(
+            (output.name, f.own.track + 1, f.seconds, f.own.readings)
+            for output, f in self._findings()
+            if f.own and f.own.readings
+        )
+
+    def agreement_table(self) -> pd.DataFrame:
+        """A row for each measure."""
+        return agreement.agreement_table(self.readings)
 
     def attack_table(self) -> pd.DataFrame:
         rows = [
@@ -90,8 +105,9 @@ class Audit:
             text += (
                 " Most outputs are closer to their own original than 99 in 100 strangers, so those match too."
             )
-        if table.expression.notna().any():
-            text += f" The expression agrees {table.expression.mean():.0f}% on the {table.expression.count():,} where it can be read (by Mien's own reader)."
+        if len(self.readings):
+            text += f" Mien's own reader can read {len(self.readings):,} faces before and after. "
+            text += agreement.in_words(self.agreement_table())
         if self.attacks:
             worst = max(ATTACKERS, key=lambda name: self.attacks[name].rank_1[0])
             text += f" The worst attacker, {worst}, names {self.attacks[worst].rank_1[0]:.0f}% of the people."
@@ -103,7 +119,7 @@ class Audit:
         return [*(f"Match: {line}" for line in self.match_lines()), *unchecked]
 
     def _repr_html_(self) -> str:
-        tables = [self.face_table(), *([self.attack_table()] if self.attacks else [])]
+        tables = [self.face_table(), self.agreement_table(), *([self.attack_table()] if self.attacks else [])]
         return as_html([self.summary(), self.recognizer.notice(), *self.lines()], tables)
 
     def _findings(self) -> Iterator[tuple[Output, Finding]]:
