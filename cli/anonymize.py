@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from mien.cli.console import EXIT_STATUS, say, warn, with_progress
-from mien.cli.options import Cluster, recognizer_option
+from mien.cli.options import Cluster, EditsFile, recognizer_option
 from mien.core.base.choices import CoverName, FolderLayout, Method, Verdict
 from mien.core.base.errors import MienError
 
@@ -36,7 +36,7 @@ def anonymize(
         CoverName | None,
         Option(
             case_sensitive=False,
-            help="'face' keeps hair, body and background; 'portrait' writes the new faces alone. By default 'face', and for an imported set 'portrait'.",
+            help="'face' keeps hair, body and background; 'portrait' writes the new faces alone; 'scene' draws each person on a plain ground, and keeps no pixel. By default 'face', and for an imported set 'portrait'.",
         ),
     ] = None,
     model: Annotated[
@@ -65,6 +65,10 @@ def anonymize(
     cluster: Cluster = None,
     keep_faceless: Annotated[
         bool, Option("--keep-faceless", help="Also write files in which no face was found.")
+    ] = False,
+    edits: EditsFile = None,
+    measures: Annotated[
+        bool, Option("--measures", help="Write a CSV of pose, gaze and blendshapes beside each output.")
     ] = False,
     report: Annotated[
         Path | None, Option(metavar="FILE.json", help="Write what was done to each file and face.")
@@ -109,6 +113,8 @@ def anonymize(
         linkable=linkable,
         keep_audio=keep_audio,
         keep_faceless=keep_faceless,
+        edits=edits,
+        measures=measures,
         overwrite=overwrite,
         report=report,
         layout=layout,

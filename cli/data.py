@@ -7,8 +7,9 @@ import typer
 from typer import Argument, Option
 
 from mien.cli.console import say, say_table, with_progress
-from mien.cli.options import AllViews, DatasetName, KeepDuplicates, Yes
+from mien.cli.options import AllViews, DatasetName, EditsFile, KeepDuplicates, Yes
 from mien.core.base.choices import FolderLayout, ReferenceFrame
+from mien.core.base.edits import read_edits
 
 app = typer.Typer()
 data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
@@ -86,6 +87,7 @@ def import_data(
     file_column: Column = None,
     person_column: Column = None,
     emotion_column: Column = None,
+    edits: EditsFile = None,
     only_preview: Annotated[
         bool, Option("--preview", help="Say how it is understood, and import nothing.")
     ] = False,
@@ -104,7 +106,7 @@ def import_data(
     listing.check_sure()
     if only_preview:
         return
-    dataset = import_dataset(source, name or default_name(source), options, with_progress)
+    dataset = import_dataset(source, name or default_name(source), options, with_progress, read_edits(edits))
     say(
         f"Imported {dataset.name} ({dataset.layout} layout): {dataset.summary()}. `mien data show` says more."
     )

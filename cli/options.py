@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -10,6 +11,15 @@ DatasetName = Annotated[
 AllViews = Annotated[bool, Option("--all-views", help="Use the side views of London and KDEF too.")]
 KeepDuplicates = Annotated[
     bool, Option("--keep-duplicates", help="Keep copies of one picture, as the thesis does.")
+]
+EditsFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE.json",
+        exists=True,
+        dir_okay=False,
+        help="Corrections, as the Anonymize page saves them: who is the participant, who stays visible, and more.",
+    ),
 ]
 Cluster = Annotated[
     str | None,

@@ -14,6 +14,8 @@ from mien.pages.parts.audit_panel import show_audit
 from mien.pages.parts.clip_panel import show_clip
 from mien.pages.parts.common import errors_shown, next_step, page, plain, with_progress
 from mien.pages.parts.download import download_button
+from mien.pages.parts.edits_panel import show_edits, take_loaded_edits
+from mien.pages.parts.people_panel import show_people
 from mien.pages.parts.photo_panel import show_photo
 from mien.pages.parts.settings_choice import chosen_settings
 
@@ -77,6 +79,7 @@ def current_reviews(uploads: dict[str, Upload], settings: Settings) -> dict[str,
                 settings.anonymizer.fingerprint,
                 settings.cover.name,
                 upload.is_clip and settings.keep_audio,
+                settings.measures,
                 upload.edits,
                 upload.takes,
             )
@@ -100,8 +103,9 @@ def show_downloads(shown: Review, reviews: list[Review]) -> None:
     faces = [
         face.action for result in reviews if result.files for sheet in result.pages for face in sheet.faces
     ]
-    if Action.LEFT in faces:
-        st.warning(f"Real faces that you left visible in the downloads: {faces.count(Action.LEFT)}.")
+    people = [p.action for result in reviews if result.clip and result.files for p in result.clip.people]
+    if visible := (faces + people).count(Action.LEFT):
+        st.warning(f"Real faces that you left visible in the downloads: {visible}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(shown.files) == 1:
             [(name, content)] = shown.files.items()
@@ -132,6 +136,8 @@ with page(
                 "Keep the sound, which identifies people", key="sound", persist_state="session"
             )
             settings = replace(settings, keep_audio=sound)
+    with st.container():
+        take_loaded_edits(list(uploads.values()))
     with source.container(height=96, border=False):  # fixed, so that progress moves nothing under the pointer
         reviews = current_reviews(uploads, settings)
     with st.container():
@@ -143,12 +149,14 @@ with page(
         if key == SAMPLE:
             st.caption("This sample is synthetic: Mien's generator invented these people.")
         if clip := reviews[key].clip:
-            show_clip(key, uploads[key], clip, not settings.cover.in_place)
+            show_clip(key, uploads[key], clip, settings.cover.portraits)
             if clip.has_sound and clip.players and not settings.keep_audio:
                 st.info(SOUND_DROPPED)
+            show_people(key, uploads[key], clip, settings.cover.in_place)
         else:
-            show_photo(key, uploads[key], reviews[key])
+            show_photo(key, uploads[key], reviews[key], settings.cover.in_place)
+        show_edits(uploads[key], list(uploads.values()))
         show_downloads(reviews[key], list(reviews.values()))
         with errors_shown():
-            show_audit(uploads[key], reviews[key], not settings.cover.in_place)
+            show_audit(uploads[key], reviews[key], settings.cover.portraits)
     next_step("data", "bring a labelled data set, to study it or to share it")

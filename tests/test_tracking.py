@@ -1,6 +1,7 @@
 """Faces through time."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from mien.core.faces import recognizer
 from mien.core.faces.detect import detect
 from mien.core.faces.landmarks import find_faces
 from mien.core.pipeline.tracking import sightings
-from mien.core.pipeline.tracking.placing import smoothed
+from mien.core.pipeline.tracking.steadying import smoothed
 from mien.core.synthesis.canvas import GROUND
 from tests.footage import head, read_clip, scene, write_clip
 
@@ -52,11 +53,7 @@ def test_frames_in_which_the_detector_fails_are_filled(through, monkeypatch, mis
 
     def blind(frame, anonymizer):
         detected = detect_in_frame(frame, anonymizer)
-        return (
-            type(detected)(detected.index, detected.seconds, detected.thumbnail, [], [])
-            if frame.index in missed
-            else detected
-        )
+        return replace(detected, sightings=[], keyframes=[]) if frame.index in missed else detected
 
     monkeypatch.setattr("mien.core.pipeline.tracking.people.detect_in_frame", blind)
     [after], report = through(frames)

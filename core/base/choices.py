@@ -19,6 +19,7 @@ class Method(StrEnum):
 class CoverName(StrEnum):
     FACE = "face"  # keep hair, body and background
     PORTRAIT = "portrait"  # only the new face, on a plain ground
+    SCENE = "scene"  # new heads on drawn bodies, in their places, on a plain ground
 
 
 class ReferenceFrame(StrEnum):

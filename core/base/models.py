@@ -99,6 +99,16 @@ BODY_LANDMARKER = Model(
     _MEDIAPIPE.format("pose_landmark_full.tflite", 1661875894245786),
     "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
 )
+PALM_DETECTOR = Model(
+    "palm_detection_lite.tflite",
+    _MEDIAPIPE.format("palm_detection_lite.tflite", 1661875885885770),
+    "e9a4aaddf90dda56a87235303cf00e4c2d3fb28725f68fd88772997dac905c18",
+)
+HAND_LANDMARKER = Model(
+    "hand_landmark_lite.tflite",
+    _MEDIAPIPE.format("hand_landmark_lite.tflite", 1661875766398729),
+    "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6",
+)
 RECOGNIZER = Model(
     "dlib_face_recognition_resnet_model_v1.dat",
     _DLIB.format("dlib_face_recognition_resnet_model_v1.dat"),

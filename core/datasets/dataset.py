@@ -1,6 +1,7 @@
 """A labelled face set with its landmarks, read from a folder."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.choices import FolderLayout
+from mien.core.base.edits import Do, FileEdits, edits_by_digest
 from mien.core.base.errors import MienError
 from mien.core.base.files import digest_of
 from mien.core.base.pools import Progress, parallel_map, quietly
@@ -73,6 +75,12 @@ class Dataset:
     def path(self, entry: Entry) -> Path:
         return self.root / (entry.digest if self.stored else entry.file)
 
+    def with_edits(self, files: Sequence[FileEdits]) -> "Dataset":
+        """These take the place of those that the same files were imported with."""
+        edits = edits_by_digest(files, (entry.digest for entry in self.photos))
+        stored = {digest: [edit.as_json() for edit in own] for digest, own in edits.items()}
+        return replace(self, entries=[replace(e, edits=stored.get(e.digest, e.edits)) for e in self.entries])
+
     def image(self, index: int) -> Rgb:
         return read_rgb(self.path(self.photos[index]))
 
@@ -85,7 +93,12 @@ class Dataset:
 
 
 def read_dataset(
-    source: Path, name: str, options: Options, progress: Progress = quietly, caching: bool = True
+    source: Path,
+    name: str,
+    options: Options,
+    progress: Progress = quietly,
+    caching: bool = True,
+    edits: Sequence[FileEdits] = (),
 ) -> Dataset:
     """Landmarks are cached last, so that a reading that fails or is cancelled leaves none."""
     listing = read_listing(source, options.all_views, options.folders, options.columns)
@@ -96,7 +109,7 @@ def read_dataset(
         if options.min_confidence is not None
         else THESIS_CONFIDENCE * (layout == "FDF")
     )
-    cache = LandmarkCache()
+    cache, corrections = LandmarkCache(), {file.sha256: file.edits for file in edits}
 
     def measure(entry: Entry) -> tuple[Entry, Array | None]:
         if entry.dropped == MISSING or (entry.dropped and not (root / entry.file).is_file()):
@@ -107,14 +120,19 @@ def read_dataset(
             return replace(entry, dropped=entry.dropped or f"it can't be read: {error.strerror}"), None
         if entry.dropped:  # its digest lets a withdrawal find what was made of it
             return replace(entry, digest=digest), None
-        measurement = cache.measure(root / entry.file, digest)
+        own = corrections.get(digest, ())
+        participant = next((edit.face for edit in own if edit.do is Do.PARTICIPANT), None)
+        measurement = cache.measure(root / entry.file, digest, participant)
         dropped, confidence = measurement["problem"].item().decode(), share_inside_box(measurement, entry.box)
         if not dropped and confidence < threshold:
             dropped = f"only {confidence:.0%} of its landmarks lie in the face's box"
-        return replace(entry, digest=digest, dropped=dropped), measurement
+        return replace(
+            entry, digest=digest, dropped=dropped, edits=[edit.as_json() for edit in own]
+        ), measurement
 
     measured = list(progress(parallel_map(measure, entries), len(entries), "Finding landmarks"))
     entries = [entry for entry, _ in measured]
+    edits_by_digest(edits, (entry.digest for entry in entries))
     if not options.keep_duplicates:
         copies = defaultdict(list)
         for index, (entry, measurement) in enumerate(measured):
@@ -133,7 +151,9 @@ def read_dataset(
             f"None of the {len(entries):,} photos can be used. The first, {entries[0].file}: {entries[0].dropped}."
         )
     if caching:
-        cache.keep(measurement for _, measurement in measured if measurement is not None)
+        cache.keep(
+            measurement for entry, measurement in measured if measurement is not None and not entry.edits
+        )
     return Dataset(name, layout, entries, np.array(kept, MEASUREMENT), root, options=options)
 
 

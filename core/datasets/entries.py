@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from typing import Any
 
 _SPELLINGS = {
     "neutral": "ne neu normal neutrality",
@@ -35,3 +36,4 @@ class Entry:
     dropped: str = ""  # why the photo is not used
     box: list[float] | None = None  # the face's box where the set gives one: x0 y0 x1 y1
     digest: str = ""  # SHA-256 of the file
+    edits: list[dict[str, Any]] = field(default_factory=list)  # the user's corrections, as JSON

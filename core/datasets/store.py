@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 from filelock import FileLock
 
+from mien.core.base.edits import FileEdits
 from mien.core.base.errors import MienError
 from mien.core.base.files import replacing, write_atomically
 from mien.core.base.models import ASSETS
@@ -35,12 +37,16 @@ def free_name(name: str) -> str:
 
 
 def import_dataset(
-    source: Path | BinaryIO, name: str, options: Options, progress: Progress = quietly
+    source: Path | BinaryIO,
+    name: str,
+    options: Options,
+    progress: Progress = quietly,
+    edits: Sequence[FileEdits] = (),
 ) -> Dataset:
     """The photos are copied, so the set stays whole when its folder moves."""
     name = free_name(name)
     with archive.opened(source) as folder:
-        dataset = read_dataset(folder, name, options, progress, caching=False)
+        dataset = read_dataset(folder, name, options, progress, caching=False, edits=edits)
         with datasets_lock():
             DATASETS.clear_unfinished()
             with DATASETS.making(name) as place:
@@ -48,7 +54,7 @@ def import_dataset(
                     with replacing(place / "photos" / entry.digest) as scratch:
                         shutil.copyfile(dataset.path(entry), scratch)
                 save_dataset(dataset)
-            LandmarkCache().keep(dataset.measurements)
+            LandmarkCache().keep(dataset.measurements[[not entry.edits for entry in dataset.photos]])
     return load_dataset(name)
 
 

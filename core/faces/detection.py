@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mien.core.base.arrays import Array, Points
+from mien.core.base.edits import Place
+from mien.core.base.errors import MienError
 from mien.core.faces import geometry
 from mien.core.faces.any_way import Spot
 
 MIN_SCORE, SURE_SCORE, CLEAR_SCORE = 0.5, 0.8, 0.87  # YuNet's
+SAME_PERSON, OTHER_PERSON = 0.45, 0.6  # distances of dlib's recogniser
 MIN_EYE_SPAN = 0.4  # the eyes' distance over theirs from the mouth: about 0.9 from the front
 
 
@@ -26,6 +29,11 @@ class Detection:
     @property
     def centre(self) -> Array:
         return np.asarray((self.box_xyxy[:2] + self.box_xyxy[2:]) / 2)
+
+    def place(self, seconds: float = 0, page: int = 1) -> Place:
+        """By which an edit can name it."""
+        x, y = np.rint(self.centre).astype(int).tolist()
+        return Place(x, y, round(seconds, 3), page)
 
     @property
     def in_profile(self) -> bool:
@@ -47,6 +55,14 @@ class Detection:
         shared = (np.minimum(ours[1], theirs[1]) - np.maximum(ours[0], theirs[0])).clip(0).prod()
         smaller = min(np.diff(box, axis=0).prod() for box in (ours, theirs))
         return bool(shared > 0.72 * smaller and other.size < larger_by * self.size)
+
+
+def index_at(faces: list[Detection], place: Place) -> int:
+    """The face that an edit names."""
+    offsets = [np.abs(face.centre - [place.x, place.y]).max() / face.size for face in faces]
+    if min(offsets, default=1) > 0.5:
+        raise MienError(f"its edits name a face at {place}, and there is none")
+    return int(np.argmin(offsets))
 
 
 def distinct(candidates: list[Detection]) -> list[Detection]:

@@ -1,10 +1,16 @@
 """Whether a face's expression can be read at all."""
 
+from mien.core.faces.detection import SURE_SCORE, Detection
 from mien.core.faces.landmarks import Face
 
 MIN_SIZE = 24
 MIN_SCORE = 0.7
 MIN_CONFIDENCE = 0.4
+
+
+def shows_pose(face: Detection) -> bool:
+    """Whether its box and its keypoints can be trusted, though it may be unreadable."""
+    return face.score >= SURE_SCORE and face.size >= MIN_SIZE
 
 
 def why_unreadable(face: Face) -> str | None:

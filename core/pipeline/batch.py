@@ -36,7 +36,7 @@ def run_batch(
     """A record leads from an input to its outputs, so a run that hides its inputs' names is not `recorded`."""
     records, stopped, staging = Records() if recorded else None, threading.Event(), _new_staging()
     cv2.setNumThreads(1 if len(files) > 1 else -1)  # with a file on each core, its own only get in the way
-    writer = OutputWriter(files, records, overwrite, not settings.cover.in_place)
+    writer = OutputWriter(files, records, overwrite, settings.cover.portraits)
 
     def until_stopped(frames: Iterable[Any], total: int, label: str) -> Iterator[Any]:
         for frame in frames_progress(frames, total, label):

@@ -3,33 +3,53 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
+import numpy as np
 from av import VideoFrame
 
+from mien.core.base.arrays import Rgb
+from mien.core.base.edits import Do
 from mien.core.base.pools import Progress, parallel_map, quietly
+from mien.core.faces.quality import shows_pose
 from mien.core.media.clip_writer import ClipWriter
 from mien.core.media.clips import Clip, Frame
+from mien.core.pipeline import measures_file
+from mien.core.pipeline.clip_log import ClipLog, Done
 from mien.core.pipeline.covers import WHOLE, Replacement
-from mien.core.pipeline.outcomes import Span, TrackOutcome
+from mien.core.pipeline.in_front import behind_hands
+from mien.core.pipeline.outcomes import Action, Span, TrackOutcome
 from mien.core.pipeline.paste import plain_ground
 from mien.core.pipeline.settings import Settings
 from mien.core.pipeline.tracking.people import TrackedFace, tracked_faces
 from mien.core.pipeline.tracking.placing import LOST
 
-JOIN_SECONDS = 0.5
-UNCHANGED = "no face was found, so the picture is unchanged"
-GREYED = "no face was found, so the picture is plain grey"
 _one_at_a_time = threading.Lock()  # a clip keeps every core busy, and its frames take memory
 
 
 @dataclass(frozen=True)
 class AnonymizedClip:
     files: dict[str, Path]  # by name: the clip, or each person's portrait; empty where it is withheld
-    tracks: list[TrackOutcome]  # the largest first
+    tracks: list[TrackOutcome]  # the participant first, then the largest
     review: list[Span]
     why_withheld: str
+    pictures: dict[int, Rgb]  # of each real person, by their number
+
+
+@dataclass
+class _Shot:
+    """A frame on its way to the outputs."""
+
+    frame: Frame
+    faces: list[TrackedFace]
+    has_print: bool
+    withheld: bool
+    sides: dict[int, int]  # of its outputs
+    pictures: dict[int, VideoFrame] = field(default_factory=dict)
+    done: list[Done] = field(default_factory=list)
+    rows: dict[int, list[object]] = field(default_factory=dict)  # of measures, by person
 
 
 def anonymize_clip(
@@ -37,80 +57,96 @@ def anonymize_clip(
 ) -> AnonymizedClip:
     """Writes into `folder`, a scratch one. With the key, `seed` decides the stand-ins."""
     kind, cover, side = clip.kind_for(name), settings.cover, settings.anonymizer.patch_size
-    log, writers = _Log(settings), dict[int, ClipWriter]()
+    log, writers, tables = ClipLog(cover), dict[int, ClipWriter](), dict[int, BinaryIO]()
 
-    def shots(stack: ExitStack) -> Iterator[tuple[Frame, list[TrackedFace] | None, dict[int, int]]]:
-        """Each frame, its faces unless it is withheld, and its outputs."""
-        for frame, faces in zip(clip.frames(), tracked_faces(clip, seed, settings), strict=True):
-            withheld = cover.in_place and not (
-                settings.keep_faceless or any(f.placement.found for f in faces)
-            )
-            log.withhold(frame.seconds) if withheld else log.add(frame.seconds, faces)
-            for output in cover.outputs(face.person for face in faces if face.replacer) - writers.keys():
-                writer = ClipWriter(
-                    folder / str(output), kind, clip, settings.keep_audio, side * (output != WHOLE)
-                )
-                writers[output] = stack.enter_context(writer)
-            in_sight = {WHOLE, *(face.person for face in faces if face.why != LOST)}
-            yield frame, None if withheld else faces, dict.fromkeys(in_sight & writers.keys(), side)
+    def open_output(output: int, stack: ExitStack) -> None:
+        writer = ClipWriter(folder / str(output), kind, clip, settings.keep_audio, side * (output != WHOLE))
+        writers[output] = stack.enter_context(writer)
+        if settings.measures:
+            tables[output] = stack.enter_context((folder / f"{output}{measures_file.SUFFIX}").open("wb"))
+            tables[output].write(measures_file.as_text([measures_file.COLUMNS]))
 
-    def draw(
-        shot: tuple[Frame, list[TrackedFace] | None, dict[int, int]],
-    ) -> tuple[Frame, dict[int, VideoFrame]]:
-        frame, faces, sides = shot
-        image = plain_ground(*clip.size_wh) if faces is None else frame.rgb()
-        grain = settings.key.rng(seed, "grain", frame.index) if settings.anonymizer.invents else None
-        replacements = [Replacement(f.person, f.patch(image), f.placement.box, grain) for f in faces or []]
-        pictures = cover.render(image, replacements, sides)
-        return frame, {output: writers[output].prepared(picture) for output, picture in pictures.items()}
+    def shots(stack: ExitStack) -> Iterator[_Shot]:
+        for frame, (faces, has_print) in zip(clip.frames(), tracked_faces(clip, seed, settings), strict=True):
+            real = [face for face in faces if not face.placement.track.has(Do.NOT_A_FACE)]
+            withheld = cover.in_place and not (settings.keep_faceless or any(f.placement.found for f in real))
+            for output in (
+                cover.outputs(face.person.number for face in real if face.replacer) - writers.keys()
+            ):
+                open_output(output, stack)
+            in_sight = {WHOLE, *(face.person.number for face in real if face.why != LOST)}
+            sides = dict.fromkeys(in_sight & writers.keys(), side)
+            yield _Shot(frame, [] if withheld else faces, has_print, withheld, sides)
+
+    def draw(shot: _Shot) -> _Shot:
+        pictures = _render(shot, seed, settings)
+        shot.pictures = {output: writers[output].prepared(picture) for output, picture in pictures.items()}
+        if settings.measures:
+            shot.rows = {
+                d.face.person.number: _row(shot.frame, d, settings) for d in shot.done if d.is_a_face
+            }
+        return shot
 
     with _one_at_a_time, ExitStack() as stack, closing(parallel_map(draw, shots(stack))) as drawn:
-        for frame, pictures in progress(drawn, clip.frame_count, "Frames"):
-            for output, picture in pictures.items():
-                writers[output].write(picture, frame)
+        for shot in progress(drawn, clip.frame_count, "Frames"):
+            log.add(shot.frame.seconds, shot.done, shot.withheld, shot.has_print)
+            for output, picture in shot.pictures.items():
+                writers[output].write(picture, shot.frame)
+                if settings.measures:
+                    rows = (row for person, row in sorted(shot.rows.items()) if output in (WHOLE, person))
+                    tables[output].write(measures_file.as_text(rows))
         for writer in writers.values():
             writer.finish()
 
-    tracks = sorted(log.tracks.values(), key=lambda track: -track.size)
-    if cover.in_place and not (log.found_somebody or settings.keep_faceless):
-        return AnonymizedClip({}, tracks, [], "no face was found")
+    tracks = sorted(log.tracks.values(), key=lambda track: (not track.participant, -track.size))
+    if not (cover.portraits or log.found_somebody or settings.keep_faceless):
+        return AnonymizedClip({}, tracks, [], "no face was found", log.pictures)
     outputs = [output for output in (WHOLE, *(track.track for track in tracks)) if output in writers]
     files = {
-        cover.file_name(name, place, kind): folder / str(output) for place, output in enumerate(outputs, 1)
+        cover.file_name(name, place, kind) + suffix: folder / f"{output}{suffix}"
+        for place, output in enumerate(outputs, 1)
+        for suffix in ["", *[measures_file.SUFFIX] * settings.measures]
     }
-    return AnonymizedClip(
-        files, tracks, log.review if files else [], "" if files else "no face in it could be redrawn"
+    why_withheld = "" if files else "no face in it could be redrawn"
+    return AnonymizedClip(files, tracks, log.review if files else [], why_withheld, log.pictures)
+
+
+def _render(shot: _Shot, seed: str, settings: Settings) -> dict[int, Rgb]:
+    """It notes in the shot what is done to each face."""
+    frame, cover, invents = shot.frame, settings.cover, settings.anonymizer.invents
+    image = plain_ground(*frame.clip.size_wh) if shot.withheld else frame.rgb()
+    grain = settings.key.rng(seed, "grain", frame.index) if invents else None
+    replacements = []
+    for face in shot.faces:
+        if face.placement.track.has(Do.NOT_A_FACE):
+            shot.done.append(Done(face, Action.DISMISSED))
+        elif face.placement.track.has(Do.LEAVE) and cover.in_place:
+            shot.done.append(Done(face, Action.LEFT))
+        else:
+            replacements.append(new := _replacement(face, image, grain, settings))
+            shot.done.append(Done(face, cover.action(new, invents), new.patch.unseen if new.patch else ()))
+    for edit in settings.edits:
+        if edit.box and cover.in_place and edit.start <= round(frame.seconds, 3) <= edit.end:
+            replacements.append(Replacement(0, None, np.array(edit.box)))
+    return cover.render(image, replacements, shot.sides)
+
+
+def _replacement(
+    face: TrackedFace, image: Rgb, grain: np.random.Generator | None, settings: Settings
+) -> Replacement:
+    placement, person, cover = face.placement, face.person, settings.cover
+    patch, figure = face.patch(image), placement.figure
+    figure = figure and replace(figure, usual_neck=person.usual_neck)
+    if patch and figure:
+        patch = behind_hands(patch, figure, cover.in_place)
+    known = placement.found if cover.draws_bodies else placement.seen and shows_pose(placement.seen)
+    return Replacement(person.number, patch, placement.box, grain, figure if known else None, person.skin)
+
+
+def _row(frame: Frame, done: Done, settings: Settings) -> list[object]:
+    placement, person = done.face.placement, done.face.person
+    box = placement.seen.box_xyxy if placement.seen and not settings.cover.portraits else None
+    when = frame.index, round(frame.seconds, 3)
+    return measures_file.row(
+        *when, person.number, done.action, done.unseen, box, placement.face, person.rest_measures
     )
-
-
-class _Log:
-    """What is done to each track, frame by frame."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.tracks: dict[int, TrackOutcome] = {}
-        self.review: list[Span] = []
-        self.found_somebody = False
-        self._cover, self._invents = settings.cover, settings.anonymizer.invents
-        self._latest: dict[str, Span] = {}
-
-    def add(self, seconds: float, faces: list[TrackedFace]) -> None:
-        now = round(seconds, 3)
-        for face in faces:
-            action, seen = self._cover.action(face.replacer is not None, self._invents), face.placement.face
-            track = self.tracks.setdefault(face.person, TrackOutcome(face.person, now, now))
-            track.end, track.frames[action] = now, track.frames.get(action, 0) + 1
-            track.size = max(track.size, round(seen.detection.size) if seen else 0)
-            self.found_somebody |= face.placement.found
-            if face.why:
-                self._note(now, action, f"a face is {action} ({face.why})")
-        if self._cover.in_place and not faces:
-            self._note(now, UNCHANGED, UNCHANGED)
-
-    def withhold(self, seconds: float) -> None:
-        self._note(round(seconds, 3), GREYED, GREYED)
-
-    def _note(self, now: float, kind: str, why: str) -> None:
-        if kind not in self._latest or now - self._latest[kind].end > JOIN_SECONDS:
-            self._latest[kind] = Span(now, now, why, kind == GREYED)
-            self.review.append(self._latest[kind])
-        self._latest[kind].end = now

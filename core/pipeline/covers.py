@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -13,28 +14,37 @@ from mien.core.media.formats import SUFFIXES, format_named_by
 from mien.core.methods.base import Patch
 from mien.core.pipeline import paste
 from mien.core.pipeline.outcomes import Action
+from mien.core.synthesis.figure import Figure, draw_figure
+from mien.core.synthesis.plain_head import PLASTER, grown_over, plain_head
 
 WHOLE = -1  # the output that shows the whole picture; the others go by the number of their face
 
 
 class Replacement(NamedTuple):
-    number: int
+    number: int  # from 1
     patch: Patch | None
     box_xyxy: Array  # to hide, where there is no patch
     grain: np.random.Generator | None = None
+    figure: Figure | None = None  # where the head's pose is known
+    skin: Array | None = None  # the stand-in's
 
 
 class Cover(ABC):
     name: CoverName
     in_place: bool  # the picture around the faces goes out
-    without_patch: Action
+    portraits = False  # each face goes out alone
+    draws_bodies = False
 
-    def action(self, patched: bool, invented: bool) -> Action:
-        return self.without_patch if not patched else Action.REDRAWN if invented else Action.OBSCURED
+    def action(self, replacement: Replacement, invented: bool) -> Action:
+        if replacement.patch:
+            return Action.REDRAWN if invented else Action.OBSCURED
+        return (
+            Action.FILLED if self.in_place or (self.draws_bodies and replacement.figure) else Action.OMITTED
+        )
 
-    @abstractmethod
     def outputs(self, patched: Iterable[int]) -> set[int]:
         """The outputs of a picture in which the faces of these numbers have a patch."""
+        return set(patched) if self.portraits else {WHOLE}
 
     @abstractmethod
     def render(
@@ -42,33 +52,26 @@ class Cover(ABC):
     ) -> dict[int, Rgb]:
         """The outputs that `sides` names. It may paint on `image`, and marks in `covered` where it does."""
 
-    @abstractmethod
     def file_name(self, name: PurePath, place: int, kind: str) -> str:
         """Of an input's first output, its second and so on, in the format `kind`."""
+        return name.name
 
 
 class FaceCover(Cover):
-    name, in_place, without_patch = CoverName.FACE, True, Action.FILLED
-
-    def outputs(self, patched: Iterable[int]) -> set[int]:
-        return {WHOLE}
+    name, in_place = CoverName.FACE, True
 
     def render(
         self, image: Rgb, replacements: list[Replacement], sides: dict[int, int], covered: Array | None = None
     ) -> dict[int, Rgb]:
-        for _, patch, box, grain in replacements:
+        for _, patch, box, grain, figure, _ in replacements:
+            if not patch and figure and (head := grown_over(figure.head, box)):
+                patch, grain = Patch(*plain_head(head, PLASTER)), None
             paste.paste(image, patch, grain, covered) if patch else paste.fill(image, box, covered)
         return {WHOLE: image}
 
-    def file_name(self, name: PurePath, place: int, kind: str) -> str:
-        return name.name
-
 
 class PortraitCover(Cover):
-    name, in_place, without_patch = CoverName.PORTRAIT, False, Action.OMITTED
-
-    def outputs(self, patched: Iterable[int]) -> set[int]:
-        return set(patched)
+    name, in_place, portraits = CoverName.PORTRAIT, False, True
 
     def render(
         self, image: Rgb, replacements: list[Replacement], sides: dict[int, int], covered: Array | None = None
@@ -77,7 +80,7 @@ class PortraitCover(Cover):
             number: paste.on_plain_ground(patch)
             if patch
             else paste.plain_ground(sides[number], sides[number])
-            for number, patch, _, _ in replacements
+            for number, patch, *_ in replacements
             if number in sides
         }
 
@@ -87,5 +90,22 @@ class PortraitCover(Cover):
         return f"{stem}_{place}{suffix}"
 
 
-FACE, PORTRAIT = FaceCover(), PortraitCover()
-COVERS: dict[str, Cover] = {cover.name: cover for cover in (FACE, PORTRAIT)}
+class SceneCover(Cover):
+    name, in_place, draws_bodies = CoverName.SCENE, False, True
+
+    def render(
+        self, image: Rgb, replacements: list[Replacement], sides: dict[int, int], covered: Array | None = None
+    ) -> dict[int, Rgb]:
+        scene = paste.plain_ground(*image.shape[1::-1])
+        people = [(r.figure, r) for r in replacements if r.figure]
+        for figure, (number, patch, *_, skin) in sorted(people, key=lambda pair: pair[0].head.size):
+            skin = PLASTER if skin is None else skin
+            head = patch or Patch(*plain_head(figure.head, skin))
+            draw_figure(scene, figure, skin, number, partial(paste.paste, scene, head))
+        if covered is not None:
+            covered[:] = True
+        return {WHOLE: scene}
+
+
+FACE, PORTRAIT, SCENE = FaceCover(), PortraitCover(), SceneCover()
+COVERS: dict[str, Cover] = {cover.name: cover for cover in (FACE, PORTRAIT, SCENE)}

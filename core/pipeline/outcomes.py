@@ -13,8 +13,9 @@ class Action(StrEnum):
     REDRAWN = "redrawn"
     OBSCURED = "obscured"  # by a control method
     FILLED = "filled"
-    OMITTED = "omitted"  # no portrait could be drawn
+    OMITTED = "omitted"  # left out of a cover that shows only what is drawn
     LEFT = "left"  # visible, at the user's wish
+    DISMISSED = "dismissed"  # the user says that it is no face
 
 
 class FileStatus(StrEnum):
@@ -32,6 +33,8 @@ class FaceOutcome:
     why: str
     confidence: float | None = None
     page: int = 1
+    unseen: tuple[str, ...] = ()  # the parts that something hid
+    participant: bool = False
 
 
 @dataclass
@@ -43,6 +46,9 @@ class TrackOutcome:
     end: float
     size: int = 0  # of its largest box
     frames: dict[Action, int] = field(default_factory=dict)
+    unseen: dict[str, int] = field(default_factory=dict)  # frames, by the part that something hid
+    participant: bool = False
+    face: dict[str, Any] = field(default_factory=dict)  # where it is first seen, as an edit names it
 
     @property
     def action(self) -> Action:
@@ -80,6 +86,12 @@ class FileOutcome:
             t | {"action": track.action} for t, track in zip(entry.pop("tracks"), self.tracks, strict=True)
         ]
         return entry
+
+
+def main_face(faces: list[FaceOutcome]) -> FaceOutcome | None:
+    """The one that a photo's labels describe: the participant, or else the largest."""
+    real = [face for face in faces if face.action is not Action.DISMISSED]
+    return min(real, key=lambda face: not face.participant, default=None)
 
 
 def frames_by_action(tracks: Iterable[TrackOutcome]) -> Counter[Action]:

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mien.core.base.edits import Edit
 from mien.core.base.errors import MienError
 from mien.core.base.files import files_under
 from mien.core.media.formats import RECORDER_SUFFIXES, UNWRITTEN, as_mp4, format_named_by
@@ -21,6 +22,7 @@ class PlannedFile:
     kind: str | None = None  # the format to write, where OUT names one
     person: str = ""  # with --linkable
     references: tuple[Path, ...] = ()  # some files of the labelled person, for their rest and their stand-in
+    edits: tuple[Edit, ...] = ()
 
     def absolute(self) -> "PlannedFile":
         references = tuple(path.absolute() for path in self.references)

@@ -27,7 +27,14 @@ class Record:
     def parse(line: bytes) -> "Record":
         stored = json.loads(line)
         faces = [
-            FaceOutcome(**f | {"box": tuple(f["box"]), "action": Action(f["action"])})
+            FaceOutcome(
+                **f
+                | {
+                    "box": tuple(f["box"]),
+                    "action": Action(f["action"]),
+                    "unseen": tuple(f.get("unseen", ())),
+                }
+            )
             for f in stored["faces"]
         ]
         tracks = [

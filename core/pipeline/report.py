@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 SPANS_LISTED = 10
 SOUND_DROPPED = "The sound was dropped, since a voice identifies people."
+NO_REST = "A photo's blendshapes are written only where a labelled set has three or more photos of the person, to show their rest."
 
 
 @dataclass
@@ -53,6 +54,8 @@ class Report:
                 yield f"  and {len(file.review) - SPANS_LISTED} more, which --report lists."
         if any(file.sound_dropped for file in self.files):
             yield f"{SOUND_DROPPED} --keep-audio keeps it."
+        if self.settings.get("measures") and any(file.faces for file in self.files):
+            yield NO_REST
         stills = [face.action for file in self.files for face in file.faces]
         frames = frames_by_action(track for file in self.files for track in file.tracks)
         line = f"Files: {tally(file.status for file in self.files)}."

@@ -3,10 +3,12 @@
 import hashlib
 import tempfile
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mien import __version__
+from mien.core.base.arrays import Array
 from mien.core.base.errors import MienError, NotMedia, in_one_line
 from mien.core.base.files import digest_of
 from mien.core.base.models import ModelError
@@ -21,7 +23,8 @@ from mien.core.media.formats import (
 )
 from mien.core.media.images import Photo
 from mien.core.media.read import read_media
-from mien.core.pipeline.linking import as_labelled
+from mien.core.pipeline.linking import _views, as_labelled
+from mien.core.pipeline.measures_file import rest_measures
 from mien.core.pipeline.outcomes import FileOutcome, FileStatus
 from mien.core.pipeline.photo import anonymize_photo
 from mien.core.pipeline.plan import PlannedFile, check_clear
@@ -104,7 +107,10 @@ def _anonymize(task: Task) -> Result:
         check_clear(
             [planned.target.with_name(task.settings.cover.file_name(planned.target, 1, kind))], earlier
         )
-    task = replace(task, settings=as_labelled(planned, task.settings))
+    settings = replace(as_labelled(planned, task.settings), edits=planned.edits)
+    if settings.measures and isinstance(media, Photo):
+        settings = replace(settings, rest_measures=_rest_measures(planned.references))
+    task = replace(task, settings=settings)
     outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, task)
     outcome.status = FileStatus.WRITTEN if files else FileStatus.WITHHELD
     digests = {
@@ -117,6 +123,16 @@ def _anonymize(task: Task) -> Result:
         Record(digest, recipe, digests, outcome.faces, outcome.tracks, outcome.review),
         earlier,
     )
+
+
+def _rest_measures(references: tuple[Path, ...]) -> Array | None:
+    return _rest_measures_of(references, tuple(path.stat().st_mtime_ns for path in references))
+
+
+@lru_cache(maxsize=4096)
+def _rest_measures_of(references: tuple[Path, ...], _versions: object) -> Array | None:
+    """Each of a person's photos asks."""
+    return rest_measures([face for _, face in _views(references)])
 
 
 def _photo(photo: Photo, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
@@ -152,6 +168,8 @@ def _recipe(planned: PlannedFile, digest: str, settings: Settings) -> str:
         settings.cover.name,
         settings.keep_faceless,
         settings.keep_audio,
+        settings.measures,
+        planned.edits,
     )
     parts = (__version__, digest, *asked, planned.person, planned.references)
     return (

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,10 +11,11 @@ import numpy as np
 
 from mien.core.base.arrays import Rgb
 from mien.core.base.choices import CoverName, FolderLayout, Method, chosen
+from mien.core.base.edits import FileEdits, edits_by_digest, read_edits
 from mien.core.base.errors import MienError, own_errors
-from mien.core.base.files import AnyPath
+from mien.core.base.files import AnyPath, digest_of
 from mien.core.base.keys import Key
-from mien.core.base.pools import Progress, quietly
+from mien.core.base.pools import Progress, parallel_map, quietly
 from mien.core.base.shelves import names_a_dataset
 from mien.core.faces.landmarks import find_faces
 from mien.core.methods.by_name import make_anonymizer
@@ -21,7 +23,7 @@ from mien.core.pipeline.batch import run_batch
 from mien.core.pipeline.covers import COVERS
 from mien.core.pipeline.outcomes import FileOutcome
 from mien.core.pipeline.photo import AnonymizedImage, anonymize_image, why_withheld
-from mien.core.pipeline.plan import plan
+from mien.core.pipeline.plan import PlannedFile, plan
 from mien.core.pipeline.report import Report, check_report_path
 from mien.core.pipeline.settings import Settings
 
@@ -40,6 +42,7 @@ def make_settings(
     privacy: float = 0,
     keep_faceless: bool = False,
     keep_audio: bool = False,
+    measures: bool = False,
 ) -> Settings:
     weights = None
     if landmarks is not None:
@@ -49,7 +52,14 @@ def make_settings(
     anonymizer = make_anonymizer(
         chosen(Method, method), os.fspath(model) if model else None, weights, privacy
     )
-    return Settings(anonymizer, COVERS[chosen(CoverName, cover)], Key.of(key), keep_faceless, keep_audio)
+    return Settings(
+        anonymizer,
+        COVERS[chosen(CoverName, cover)],
+        Key.of(key),
+        keep_faceless,
+        keep_audio,
+        measures=measures,
+    )
 
 
 @own_errors()
@@ -98,6 +108,8 @@ def anonymize_files(
     linkable: bool = False,
     keep_audio: bool = False,
     keep_faceless: bool = False,
+    edits: AnyPath | None = None,
+    measures: bool = False,
     overwrite: bool = False,
     report: AnyPath | None = None,
     layout: str | None = None,
@@ -112,6 +124,7 @@ def anonymize_files(
 
     A file that is withheld or fails raises nothing: see the report's `.complete` and `.files`.
     `confirmed_labels` are the unknown labels that a shared set may publish, or a function that is asked about them.
+    `edits` is a file of corrections, as the Anonymize page saves it.
     `keep_labels` are the further columns that its manifest keeps.
     """
     paths, dataset = _sources(inputs)
@@ -123,10 +136,19 @@ def anonymize_files(
     if layout and (dataset or not linkable):
         raise MienError("--layout is for folders with --linkable.")
     files = [] if dataset else plan(paths, Path(out))
+    if corrected := read_edits(edits):
+        if dataset:
+            dataset = dataset.with_edits(corrected)
+        else:
+            files = _with_edits(files, corrected)
     if report:
         check_report_path(Path(report), Path(out))
     cover = cover or (CoverName.PORTRAIT if dataset else CoverName.FACE)
-    settings = make_settings(cover, key, method, model, landmarks, privacy, keep_faceless, keep_audio)
+    settings = make_settings(
+        cover, key, method, model, landmarks, privacy, keep_faceless, keep_audio, measures
+    )
+    if measures and privacy:
+        notify("The measures files hold the whole expression, whatever --privacy takes from the pictures.")
     if chosen(Method, method) is not Method.DEFAULT:
         notify(f"The method '{method}' is for comparison. People can still be recognised in its output.")
     if linkable:
@@ -139,7 +161,7 @@ def anonymize_files(
         )
 
     asked = {"method": method, "cover": cover, "privacy": privacy, "linkable": linkable}
-    result = Report(asked | {"keep_faceless": keep_faceless, "keep_audio": keep_audio})
+    result = Report(asked | {"keep_faceless": keep_faceless, "keep_audio": keep_audio, "measures": measures})
     outcomes: Iterable[FileOutcome]
     if dataset:
         from mien.core.workflows.sharing import share_dataset
@@ -174,6 +196,12 @@ def collect(report: Report, outcomes: Iterable[FileOutcome], path: Path | None, 
         if path:
             report.save(path)
     return report
+
+
+def _with_edits(files: list[PlannedFile], corrected: list[FileEdits]) -> list[PlannedFile]:
+    digests = list(parallel_map(lambda file: digest_of(file.source) if file.source.is_file() else "", files))
+    edits = edits_by_digest(corrected, digests)
+    return [replace(file, edits=edits.get(digest, ())) for file, digest in zip(files, digests, strict=True)]
 
 
 def _sources(inputs: "AnyPath | Sequence[AnyPath] | Dataset") -> "tuple[list[Path], Dataset | None]":

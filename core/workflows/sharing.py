@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from mien.core.base.choices import Verdict
+from mien.core.base.choices import CoverName, Verdict
+from mien.core.base.edits import Edit
 from mien.core.base.errors import MienError
 from mien.core.base.files import AnyPath
 from mien.core.base.keys import Key
@@ -21,9 +22,10 @@ from mien.core.evaluation.audit.folders import Audit, Pair, audit_pairs
 from mien.core.evaluation.audit.recognizers import Recognizer, best_recognizer
 from mien.core.media.formats import CLIP_FORMATS, SUFFIXES, format_named_by
 from mien.core.media.read import clip_kind
+from mien.core.pipeline import measures_file
 from mien.core.pipeline.batch import run_batch
 from mien.core.pipeline.linking import with_references
-from mien.core.pipeline.outcomes import Action, FileOutcome, FileStatus
+from mien.core.pipeline.outcomes import Action, FileOutcome, FileStatus, main_face
 from mien.core.pipeline.plan import PlannedFile
 from mien.core.pipeline.settings import Settings
 from mien.core.workflows.shared_labels import KeptLabels
@@ -33,9 +35,9 @@ LINKABLE = (
     "shows finds that person's others by the stand-in. That is why attackers who learn from anonymized files can "
     "name up to all of the people; it does not mean that a stand-in resembles its person."
 )
-SCENES = (
-    "Hair, body and place are real, and can tell who it is whatever face is drawn. Share scenes only with "
-    "people who are bound to confidence; to publish, write portraits."
+REAL_SURROUNDINGS = (
+    "Hair, body and place are real, and can tell who it is whatever face is drawn. Share these only with "
+    "people who are bound to confidence; to publish, write portraits or scenes."
 )
 
 
@@ -48,6 +50,7 @@ class _File:
 
     def withhold(self, why: str) -> None:
         self.pair.outputs[0].unlink()
+        Path(f"{self.pair.outputs[0]}{measures_file.SUFFIX}").unlink(missing_ok=True)
         self.outcome.status, self.outcome.why = FileStatus.WITHHELD, why
 
 
@@ -107,7 +110,7 @@ def share_dataset(
             outcome.input, outcome.outputs = real.file, []
             if path:
                 public = Entry(f"faces/{path.name}", real.person and f"p{code(real.person)}", real.emotion)
-                pair = Pair(planned.source, [path], not settings.cover.in_place)
+                pair = Pair(planned.source, [path], settings.cover.portraits)
                 files[public.file] = _File(real, public, pair, outcome)
         if not files:
             raise MienError(f"No file of {dataset.name} could be anonymized. The first: {outcomes[0].why}.")
@@ -119,7 +122,7 @@ def share_dataset(
                 files.pop(name).withhold(f"the audit could not check it: {why}")
             audit = _audit(files, recognizer, progress) if files else audit
         text = [audit.summary(), recognizer.notice()]
-        text += [LINKABLE] * linkable + [SCENES] * settings.cover.in_place
+        text += [LINKABLE] * linkable + [REAL_SURROUNDINGS] * settings.cover.in_place
         if audit.verdict is Verdict.FAILED:
             leaks = set(audit.leaks)
             for name, file in files.items():
@@ -167,29 +170,36 @@ def _audit(files: dict[str, _File], recognizer: Recognizer, progress: Progress) 
 def _planned(dataset: Dataset, entry: Entry, stem: Path, linkable: bool) -> PlannedFile:
     """Clips keep their format if they can. Photos all become PNG, since a format can tell where one came from."""
     source, name = dataset.path(entry), PurePosixPath(entry.file)
+    edits = tuple(map(Edit.parse, entry.edits))
     if not (kind := clip_kind(source)):
-        return PlannedFile(source, stem.with_suffix(".png"), True, "PNG", entry.person * linkable)
+        return PlannedFile(
+            source, stem.with_suffix(".png"), True, "PNG", entry.person * linkable, edits=edits
+        )
     suffix = name.suffix.lower() if format_named_by(name) in CLIP_FORMATS else SUFFIXES.get(kind, [".mp4"])[0]
-    return PlannedFile(source, stem.with_suffix(suffix), True, None, entry.person * linkable)
+    return PlannedFile(source, stem.with_suffix(suffix), True, None, entry.person * linkable, edits=edits)
 
 
 def _labelled_face(outcome: FileOutcome) -> Path | None:
     """The one output that the labels describe. Portraits of bystanders are deleted."""
     paths = list(map(Path, outcome.outputs))
-    if paths and outcome.faces and outcome.faces[0].action is Action.OMITTED:
-        outcome.status, outcome.why = FileStatus.WITHHELD, "its largest face could not be redrawn"
+    face, track = main_face(outcome.faces), next((t for t in outcome.tracks if t.participant), None)
+    if paths and face and face.action is Action.OMITTED:
+        outcome.status, outcome.why = FileStatus.WITHHELD, "its labelled face could not be redrawn"
+    if paths and track and not track.frames.keys() & {Action.REDRAWN, Action.OBSCURED}:
+        outcome.status, outcome.why = FileStatus.WITHHELD, "its participant could not be redrawn"
     keep = outcome.status is FileStatus.WRITTEN
-    for path in paths[keep:]:
-        path.unlink()
+    for path in paths:
+        if not (keep and path.name.removesuffix(measures_file.SUFFIX) == paths[0].name):
+            path.unlink()
     return paths[0] if keep else None
 
 
 def _what_it_is(dataset: Dataset, settings: Settings, linkable: bool) -> str:
-    shown = (
-        "portraits of invented people"
-        if not settings.cover.in_place
-        else "real scenes, in which only the faces are invented"
-    )
+    shown = {
+        CoverName.FACE: "real pictures, in which only the faces are invented",
+        CoverName.PORTRAIT: "portraits of invented people",
+        CoverName.SCENE: "invented people with drawn bodies, on a plain ground",
+    }[settings.cover.name]
     each = " Each file has a stand-in of its own." * (not linkable)
     synthetic = " The originals are synthetic too." * dataset.synthetic
     return f"Made with Mien: {shown}.{each} The manifest's ids still tell which files are of one person.{synthetic}"

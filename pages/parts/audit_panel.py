@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from mien.core.workflows.uploads import Review, Upload
+from mien.core.workflows.uploads import Review, Upload, pictures_among
 from mien.pages.parts.common import plain, show_verdict, with_progress
 
 _TITLES = {
@@ -51,8 +51,8 @@ def show_audit(upload: Upload, result: Review, portraits: bool) -> None:
             default = st.cache_resource(show_spinner=False)(recognizers.best_recognizer)
             recognizer = recognizers.from_onnx(own.getvalue(), own.name) if own else default()
             outputs = [
-                Output(name, content, upload.name, index if portraits else None)
-                for index, (name, content) in enumerate(result.files.items())
+                Output(name, result.files[name], upload.name, index if portraits else None)
+                for index, name in enumerate(pictures_among(result.files))
             ]
             audit = audit_media({upload.name: upload.content}, outputs, recognizer, with_progress)
         st.session_state.audit = result, own and own.file_id, audit

@@ -21,7 +21,7 @@ def show_clip(key: str, upload: Upload, clip: ClipReview, portraits: bool) -> No
             number = st.selectbox(
                 "Person",
                 range(len(clip.players)),
-                format_func=lambda n: f"Person {n + 1}",
+                format_func=lambda n: f"Person {clip.portrayed[n]}",
                 key=f"person {key}",
             )
         moment = None

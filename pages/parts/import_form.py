@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mien.core.base.choices import FolderLayout
+from mien.core.base.edits import parse_edits
 from mien.core.base.pools import Progress
 from mien.core.datasets import sources, store
 from mien.core.datasets.columns import NONE, ROLES
@@ -30,7 +31,7 @@ def open_finished_import() -> None:
         del state[IMPORT]
         if task.result:
             address.remember("data", task.result)
-            _clear("path", "zip", "name")
+            _clear("path", "zip", "name", "edits")
 
 
 def import_form() -> None:
@@ -59,6 +60,9 @@ def import_form() -> None:
     filtered = st.checkbox(
         "Keep only faces with 95% of their landmarks in the face's box (always on for FDF)", wrap=True
     )
+    edits = st.file_uploader(
+        "Edits that mark the participant, where a file shows several people", type="json", key=_key("edits")
+    )
     columns = {role: heading for role in ROLES if (heading := state.get(f"{role} {form}"))}
     options = Options(
         all_views, keep_duplicates, 0.95 if filtered else None, state.get(f"layout {form}"), columns
@@ -72,7 +76,8 @@ def import_form() -> None:
         _ask_corrections(form)
     if st.button("Import", type="primary", disabled=not sure) and sure:
         name = store.free_name(name or store.default_name(path))
-        _start(name, lambda progress: store.import_dataset(source, name, options, progress))
+        corrected = parse_edits(edits.getvalue(), edits.name) if edits else []
+        _start(name, lambda progress: store.import_dataset(source, name, options, progress, corrected))
 
 
 def other_sources() -> None:

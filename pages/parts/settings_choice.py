@@ -18,6 +18,10 @@ COVERS = {
         "Everything: portraits",
         "Only the invented faces come out. Choose this to publish a data set.",
     ),
+    CoverName.SCENE: (
+        "Everything: a drawn scene",
+        "Invented heads on plain bodies, in their places. Gestures stay, and no pixel does.",
+    ),
 }
 METHODS = {
     Method.DEFAULT: "Invented person",
@@ -65,4 +69,6 @@ def chosen_settings() -> Settings:
         landmarks = name or None
     if method is not Method.DEFAULT:
         st.warning("This method is for comparison. People can still be recognised in its output.")
-    return make_settings(cover, st.session_state.setdefault("key", Key()), method, model, landmarks, privacy)
+    measures = st.checkbox("Add a CSV of pose, gaze and blendshapes", key="measures", persist_state="session")
+    key = st.session_state.setdefault("key", Key())
+    return make_settings(cover, key, method, model, landmarks, privacy, measures=measures)

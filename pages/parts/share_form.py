@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mien.core.base.choices import Verdict
+from mien.core.base.choices import CoverName, Verdict
 from mien.core.base.errors import MienError
 from mien.core.base.keys import Key
 from mien.core.base.pools import Progress
@@ -19,7 +19,7 @@ def share_form(dataset: Dataset) -> None:
     from mien.core.workflows.shared_labels import label_names
     from mien.core.workflows.sharing import unknown_labels
 
-    contents = "Portraits with new file names and person ids, the emotion labels, and an audit."
+    contents = "Portraits or scenes with new file names and person ids, the emotion labels, and an audit."
     with st.form("share", border=False):
         typed = st.text_input("New folder on this computer", placeholder="~/faces/to-share", help=contents)
         onnx = st.text_input(
@@ -30,6 +30,10 @@ def share_form(dataset: Dataset) -> None:
             kept = st.multiselect(
                 "Other labels to keep", further, placeholder="None", key=f"kept {dataset.name}"
             )
+        cover = st.radio(
+            "Cover", [CoverName.PORTRAIT, CoverName.SCENE], format_func=str.capitalize, horizontal=True
+        )
+        measures = st.checkbox("Add a CSV of pose, gaze and blendshapes to each file")
         linkable = st.checkbox("Keep one stand-in for each person (pseudonymization)")
         if labels := unknown_labels(dataset):
             st.warning(plain(f"Mien doesn't know these labels: {', '.join(map(repr, labels))}."))
@@ -48,6 +52,8 @@ def share_form(dataset: Dataset) -> None:
         return anonymize_files(
             dataset,
             out,
+            cover=cover,
+            measures=measures,
             key=Key(),
             linkable=linkable,
             confirmed_labels=labels,

@@ -2,24 +2,26 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mien.core.base.arrays import Array
 from mien.core.base.errors import MienError
 from mien.core.base.files import digest_of, files_under
 from mien.core.base.pools import Progress, quietly
 from mien.core.datasets.entries import Entry
 from mien.core.datasets.listing import UnknownLayout, list_photos
-from mien.core.evaluation.audit.attacks import ATTACKS, attack
+from mien.core.evaluation.audit import measures_attack
+from mien.core.evaluation.audit.attacks import ATTACKS, Attack, attack
 from mien.core.evaluation.audit.media import audit_media
 from mien.core.evaluation.audit.outputs import Output
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.results import Audit as Audit
 from mien.core.media.formats import RECORDER_SUFFIXES, as_mp4, format_named_by
+from mien.core.pipeline import measures_file
 
 MIN_PEOPLE = 3
 
@@ -90,7 +92,22 @@ def _audit(
         embeddings = {kind: np.array([first[kind] for first in firsts]) for kind in firsts[0]}
         people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
         audit.attacks = {name: attack(name, embeddings, people, emotions, recognizer) for name in ATTACKS}
+    audit.attacks_on_measures = _attack_measures(audit, pairs, entries) if labels else {}
     return audit
+
+
+def _attack_measures(audit: Audit, pairs: dict[str, Pair], entries: list[Entry]) -> dict[str, Attack]:
+    summaries, raw = {}, dict(list(audit.readings["original"].groupby(level="output")))
+    for output in (searched.output for searched in audit.searched):
+        if output.original and not output.portrait and output.name in raw:
+            written = measures_attack.written_readings(Path(f"{output.source!s}{measures_file.SUFFIX}"))
+            if written is not None:
+                summaries[output.original] = [measures_attack.summary(x) for x in (written, raw[output.name])]
+    if not (labelled := _labelled(entries, pairs, summaries)):
+        return {}
+    people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
+    written_ones, raw_ones = ([summaries[entry.file][kind] for entry in labelled] for kind in (0, 1))
+    return measures_attack.attack_measures(written_ones, raw_ones, people, emotions)
 
 
 def _pairs(originals: Path, anonymized: Path) -> dict[str, Pair]:
@@ -142,11 +159,9 @@ def _pairs(originals: Path, anonymized: Path) -> dict[str, Pair]:
     return pairs
 
 
-def _labelled(
-    entries: list[Entry], pairs: dict[str, Pair], faces: dict[str, dict[str, Array]]
-) -> list[Entry]:
-    """The audited photos, without copies, of people who have two or more."""
-    usable = [e for e in entries if e.person and not e.dropped and e.file in faces]
+def _labelled(entries: list[Entry], pairs: dict[str, Pair], audited: Container[str]) -> list[Entry]:
+    """The audited files, without copies, of people who have two or more."""
+    usable = [e for e in entries if e.person and not e.dropped and e.file in audited]
     distinct = list({digest_of(pairs[entry.file].original): entry for entry in reversed(usable)}.values())
     photos = pd.Series([entry.person for entry in distinct]).value_counts()
     return (

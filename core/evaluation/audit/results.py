@@ -10,6 +10,7 @@ from mien.core.base.choices import Verdict
 from mien.core.base.tables import as_html
 from mien.core.evaluation.audit import agreement
 from mien.core.evaluation.audit.attacks import Attack
+from mien.core.evaluation.audit.measures_attack import RAW
 from mien.core.evaluation.audit.outputs import Finding, Likeness, Output, Searched
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.strangers import Strangers
@@ -32,6 +33,7 @@ class Audit:
     strangers: Strangers | None = None
     bar: float = 0  # the similarity from which a single face matches
     attacks: dict[str, Attack] = field(default_factory=dict)
+    attacks_on_measures: dict[str, Attack] = field(default_factory=dict)
 
     @property
     def verdict(self) -> Verdict:
@@ -111,6 +113,11 @@ class Audit:
         if self.attacks:
             worst = max(ATTACKERS, key=lambda name: self.attacks[name].rank_1[0])
             text += f" The worst attacker, {worst}, names {self.attacks[worst].rank_1[0]:.0f}% of the people."
+        if named := {name: attack.rank_1[0] for name, attack in self.attacks_on_measures.items()}:
+            raw, chance = named.pop(RAW), 100 / len(set(self.attacks_on_measures[RAW].people))
+            worst = max(named, key=named.__getitem__)
+            text += f" By the measures files, the worst attacker, {worst}, names {named[worst]:.0f}%"
+            text += f" (by raw readings {raw:.0f}%, by chance {chance:.0f}%)."
         return text
 
     def lines(self) -> list[str]:

@@ -2,25 +2,33 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from mien.core.base.arrays import Array
+from mien.core.base.edits import Do, Edit
+from mien.core.faces.detection import Detection
 from mien.core.faces.geometry import union
 from mien.core.faces.landmarks import Face
+from mien.core.faces.measures import pose_of
 from mien.core.pipeline.paste import with_margin
+from mien.core.pipeline.tracking.correcting import Corrector
 from mien.core.pipeline.tracking.sightings import THOROUGH_EVERY, DetectedFrame, Sighting
+from mien.core.pipeline.tracking.steadying import smoothed, steady_figure
 from mien.core.pipeline.tracking.tracks import REACH_SECONDS, Moment, Track, Tracker
+from mien.core.synthesis.figure import Figure
 
 HOLD_SECONDS = 3.0  # a fill stays this long before a person's first sighting and after the last
 FALSE_CUT_SECONDS = 1.5  # a flash looks like a cut, so gaps this short are filled across one
 DROPOUT_SECONDS = 0.5  # a person who is lost no longer than this keyframe counts as found
 BLINK_SECONDS = 0.21  # a still face that is lost no longer than this is drawn from its neighbours
-SMOOTHING_SECONDS, NEIGHBOURS = 0.08, 6
+LEGIBLE_SECONDS, LEGIBLE_SHARE = 0.5, 0.75  # a face that can be read only now and then would flicker
+NEIGHBOURS = 6
 # Changes well above these are movement and pass at once. Those below are the measurement's noise.
 LANDMARK_NOISE, OBSERVED_NOISE = 0.012, 0.3  # of the face's size; in standard deviations
+FLICKERING = "readable only now and then"
 LOST = "out of sight, but perhaps still there"
 
 
@@ -32,22 +40,30 @@ class Placement:
     found: bool  # somebody is there: it is no stray detection, and no guess at where someone went
     face: Face | None = None
     observed: Array = field(default_factory=lambda: np.zeros(0))
+    figure: Figure | None = None
+    seen: Detection | None = None  # in this very frame, or drawn from its neighbours
 
 
-def place_faces(frames: Iterable[DetectedFrame], size_wh: tuple[int, ...]) -> Iterator[list[Placement]]:
+def place_faces(
+    frames: Iterable[DetectedFrame], size_wh: tuple[int, ...], tracker: Tracker, edits: Sequence[Edit]
+) -> Iterator[list[Placement]]:
     """The placements of each frame, the largest last. It reads REACH_SECONDS ahead, and keeps no pixels."""
-    tracker, waiting = Tracker(), deque[Moment]()
+    corrector, waiting = Corrector(edits), deque[Moment]()
 
     def placed() -> list[Placement]:
         now = waiting.popleft()
         tracker.forget_before(now.seconds - REACH_SECONDS)
-        found = [p for track in tracker.tracks if (p := _place(track, now, np.array(size_wh)))]
+        found = [
+            p for t in tracker.tracks if now.seconds < t.ends and (p := _place(t, now, np.array(size_wh)))
+        ]
         return sorted(_without_echoes(found), key=lambda p: (p.face is not None, p.box[2] - p.box[0]))
 
     for detected in frames:
         waiting.append(tracker.add(detected))
+        corrector.apply(waiting[-1], tracker.tracks)
         while waiting[-1].seconds - waiting[0].seconds > REACH_SECONDS:
             yield placed()
+    corrector.finish()
     while waiting:
         yield placed()
 
@@ -56,22 +72,41 @@ def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
     at = bisect_left(track.moments, now.index, key=lambda moment: moment.index)
     here = track.sightings[at] if at < len(track.moments) and track.moments[at].index == now.index else None
     around = slice(max(0, at - NEIGHBOURS), at + NEIGHBOURS + 1)
-    readable = [
-        (m, s) for m, s in zip(track.moments[around], track.sightings[around], strict=True) if not s.problem
+    near = list(zip(track.moments[around], track.sightings[around], strict=True))
+    readable = [(m, s) for m, s in near if not s.problem]
+    figures = [
+        (m.seconds - now.seconds, s.figure)
+        for m, s in near
+        if s.figure and m.take == now.take and abs(m.seconds - now.seconds) <= DROPOUT_SECONDS
     ]
-    if centre := here if here and not here.problem else _between(readable, now):
-        return Placement(track, with_margin(centre.box), "", True, *_steadied(centre, readable, now))
+    figure = steady_figure(figures) if figures else None
+    centre = here if here and not here.problem else _between(readable, now)
+    track.drawn = centre is not None and (track.drawn or _stays_legible(track, at))
+    if centre and track.drawn:
+        face, observed = _steadied(centre, readable, now)
+        figure = figure and replace(figure, head=pose_of(face.mesh))
+        return Placement(track, with_margin(centre.box), "", True, face, observed, figure, face.detection)
     if here:  # a doubtful box may be a hand's, so the face's last and next good ones are filled too
         recent = [
             s.box
             for m, s in readable
             if m.scene == now.scene and abs(m.seconds - now.seconds) < BLINK_SECONDS
         ]
-        return Placement(track, with_margin(union([here.box, *recent])), here.problem, track.sure)
+        box, why = with_margin(union([here.box, *recent])), here.problem or FLICKERING
+        return Placement(
+            track, box, why, track.sure or not here.problem, figure=figure, seen=here.face.detection
+        )
     ends = [i for i in (at - 1, at) if 0 <= i < len(track.moments)]
     gap = track.moments[at].seconds - track.moments[at - 1].seconds if len(ends) == 2 else np.inf
     boxes = [_drifted(track, i, now, size_wh) for i in ends if _reaches(track, track.moments[i], now, gap)]
-    return Placement(track, union(boxes), LOST, track.sure and gap <= DROPOUT_SECONDS) if boxes else None
+    found = track.sure and gap <= DROPOUT_SECONDS
+    return Placement(track, union(boxes), LOST, found, figure=figure if found else None) if boxes else None
+
+
+def _stays_legible(track: Track, at: int) -> bool:
+    until = track.moments[at].seconds + LEGIBLE_SECONDS
+    coming = track.sightings[at : bisect_left(track.moments, until, key=lambda moment: moment.seconds)]
+    return sum(not sighting.problem for sighting in coming) >= LEGIBLE_SHARE * len(coming)
 
 
 def _reaches(track: Track, then: Moment, now: Moment, gap: float) -> bool:
@@ -79,7 +114,7 @@ def _reaches(track: Track, then: Moment, now: Moment, gap: float) -> bool:
     frames = abs(now.index - then.index)
     if not track.sure:
         return gap <= 0.3 or frames <= (1 if then.index % THOROUGH_EVERY else THOROUGH_EVERY // 2)
-    if frames <= 2 or gap <= FALSE_CUT_SECONDS:
+    if (frames <= 2 and not now.legible) or gap <= FALSE_CUT_SECONDS:
         return True
     return then.scene == now.scene and (
         gap <= REACH_SECONDS or abs(now.seconds - then.seconds) <= HOLD_SECONDS
@@ -136,17 +171,13 @@ def _steadied(centre: Sighting, readable: list[tuple[Moment, Sighting]], now: Mo
     )
 
 
-def smoothed(values: Array, seconds: Array, noise: float) -> Array:
-    """The first row, averaged with those near it in time and in value. So a blink is not flattened."""
-    weights = np.exp(
-        -0.5 * ((seconds[:, None] / SMOOTHING_SECONDS) ** 2 + ((values - values[0]) / noise) ** 2)
-    )
-    return np.asarray((weights * values).sum(0) / weights.sum(0))
-
-
 def _without_echoes(placements: list[Placement]) -> list[Placement]:
     """Where a lost face was, and another is now seen, it was one face all along or a cut."""
-    seen = [p.box for p in placements if p.problem != LOST]
+    seen = [
+        p.box
+        for p in placements
+        if p.problem != LOST and not p.track.is_print and not p.track.has(Do.LEAVE, Do.NOT_A_FACE)
+    ]
     return [p for p in placements if p.problem != LOST or not any(_same_place(p, box) for box in seen)]
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from mien.core.base.arrays import Array, Rgb
 from mien.core.faces import geometry, mesh, recognizer
 from mien.core.faces.detect import detect
-from mien.core.faces.detection import Detection
-from mien.core.faces.landmarks import Face, locate
+from mien.core.faces.detection import CLEAR_SCORE, Detection
+from mien.core.faces.landmarks import SURE_CONFIDENCE, Face, locate
 from mien.core.faces.quality import MIN_SIZE, why_unreadable
 from mien.core.media.clips import Frame
 from mien.core.media.previews import resized
 from mien.core.methods.base import Anonymizer
+from mien.core.synthesis.figure import Figure
 
 THOROUGH_EVERY = 8  # frames
 _KEYFRAME_SIDE = 304
@@ -25,6 +26,11 @@ class Sighting:
     problem: str  # why it can't be redrawn; the other fields are then empty
     observed: Array | None = None  # what the anonymizer reads of it
     embedding: Array | None = None
+    figure: Figure | None = None  # added once it is known whose it is
+
+    @property
+    def is_clear(self) -> bool:
+        return self.face.detection.score >= CLEAR_SCORE or self.face.confidence >= SURE_CONFIDENCE
 
     @property
     def box(self) -> Array:
@@ -43,7 +49,8 @@ class Keyframe:
 class DetectedFrame:
     index: int
     seconds: float
-    thumbnail: Array  # of unit length, so that products are correlations
+    image: Rgb
+    thumbnail: Array
     sightings: list[Sighting]
     keyframes: list[Keyframe | None]
 
@@ -51,13 +58,10 @@ class DetectedFrame:
 def detect_in_frame(frame: Frame, anonymizer: Anonymizer) -> DetectedFrame:
     image = frame.rgb()
     sightings = [_sight(image, d, anonymizer) for d in detect(image, frame.index % THOROUGH_EVERY == 0)]
-    thumbnail = cv2.resize(
-        resized(image, 64 / image.shape[1]), (16, 12), interpolation=cv2.INTER_AREA
-    ).ravel()
-    centred = thumbnail - thumbnail.mean()
+    thumbnail = cv2.resize(resized(image, 64 / image.shape[1]), (32, 24), interpolation=cv2.INTER_AREA)
     keyframes = [None if sighting.problem else _keyframe(image, sighting.face) for sighting in sightings]
     return DetectedFrame(
-        frame.index, frame.seconds, centred / (np.linalg.norm(centred) + 1e-6), sightings, keyframes
+        frame.index, frame.seconds, image, thumbnail.astype(np.float32), sightings, keyframes
     )
 
 

@@ -1,19 +1,25 @@
 """Linking the sightings of successive frames into people."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mien.core.base.arrays import Array
-from mien.core.faces.detection import CLEAR_SCORE
-from mien.core.faces.landmarks import SURE_CONFIDENCE
+from mien.core.base.arrays import Array, Rgb
+from mien.core.base.edits import Do, Place
+from mien.core.base.pools import map_each
+from mien.core.faces import bodies, geometry
+from mien.core.faces.detection import OTHER_PERSON, SAME_PERSON
+from mien.core.faces.heads import hidden_parts
+from mien.core.faces.prints import is_print
+from mien.core.pipeline.tracking.cuts import CutFinder
+from mien.core.pipeline.tracking.following import Follower
 from mien.core.pipeline.tracking.sightings import DetectedFrame, Keyframe, Sighting
 
 REACH_SECONDS = 10.0  # how far a frame looks back and ahead
-CUT_CORRELATION = 0.5
-SAME_PERSON, OTHER_PERSON = 0.45, 0.6  # distances of dlib's recogniser
 CLEAR_WEIGHT, SURE_EVIDENCE = 5, 15  # three clear sightings, or fifteen of any kind
+PRINT_EVIDENCE = 3  # sightings, for it or against
 REMEMBERED = 100  # absent people who would get their old stand-in back
+PICTURE_SIDE = 96
 
 
 @dataclass(frozen=True)
@@ -21,32 +27,60 @@ class Moment:
     index: int
     seconds: float
     scene: int  # counts the cuts
+    take: int  # counts the jumps of the picture too, which may or may not be cuts
+    legible: bool  # it shows a readable face
 
 
 @dataclass(eq=False)
 class Track:
     number: int
+    first_seen: Place
     moments: list[Moment] = field(default_factory=list)  # only those within reach
     sightings: list[Sighting] = field(default_factory=list)
     evidence: int = 0
+    clear: int = 0  # sightings
+    printed: int = 0  # sightings that looked like a print on a shirt
     embedding: Array | None = None  # a running mean
     keyframe: Keyframe | None = None  # its clearest view so far
+    clarity: float = -1
+    picture: Rgb | None = None  # of that view, to show the user who it is
     rest: Array | None = None  # over the seconds ahead of the first frame that is drawn
+    follower: Follower = field(default_factory=Follower)
+    drawn: bool = False  # in the last frame that was placed
+    # By the user's edits:
+    wishes: list[Do] = field(default_factory=list)
+    joined: "Track | None" = None
+    ends: float = np.inf
 
     @property
     def sure(self) -> bool:
         """Hands and patterns pass for faces now and then, but not clearly and not for long."""
         return self.evidence >= SURE_EVIDENCE
 
-    def add(self, moment: Moment, sighting: Sighting, keyframe: Keyframe | None) -> None:
+    @property
+    def is_print(self) -> bool:
+        return self.clear < PRINT_EVIDENCE <= self.printed
+
+    @property
+    def person(self) -> "Track":
+        """The first of the tracks that the user has joined."""
+        return self.joined.person if self.joined else self
+
+    def has(self, *wishes: Do) -> bool:
+        return any(wish in self.person.wishes for wish in wishes)
+
+    def add(self, moment: Moment, sighting: Sighting, keyframe: Keyframe | None, image: Rgb) -> None:
         self.moments.append(moment)
         self.sightings.append(sighting)
-        clear = sighting.face.detection.score >= CLEAR_SCORE or sighting.face.confidence >= SURE_CONFIDENCE
-        self.evidence += CLEAR_WEIGHT if clear else 1
+        self.evidence += CLEAR_WEIGHT if sighting.is_clear else 1
+        self.clear += sighting.is_clear
         if (seen := sighting.embedding) is not None:
             self.embedding = seen if self.embedding is None else 0.95 * self.embedding + 0.05 * seen
-        if keyframe and (not self.keyframe or _clarity(keyframe) > _clarity(self.keyframe)):
-            self.keyframe = keyframe
+        if (clarity := _clarity(sighting)) > self.clarity:
+            face, scale = sighting.face.detection, PICTURE_SIDE / 1.6 / sighting.face.detection.size
+            to_picture = np.c_[scale * np.eye(2), PICTURE_SIDE / 2 - scale * face.centre]
+            self.keyframe, self.clarity = keyframe, clarity
+            self.picture = geometry.crop(image, to_picture, PICTURE_SIDE)
 
     def cost(self, moment: Moment, sighting: Sighting) -> float:
         """How unlikely it is that the sighting is of this person. From 1 on, it is not."""
@@ -61,40 +95,68 @@ class Track:
         if unlike < SAME_PERSON:
             return min(cost / 2, 0.5 + unlike / 2)
         # A hand changes a face gradually. A cut, or someone stepping in front, does so at once.
-        sudden = (
-            last.embedding is not None and np.linalg.norm(sighting.embedding - last.embedding) > OTHER_PERSON
-        )
-        changed = sudden or moment.scene != then.scene or (gap > 1 and sighting.face.confidence > 0.85)
+        step = 0.0 if last.embedding is None else float(np.linalg.norm(sighting.embedding - last.embedding))
+        if moment.take != then.take and (step > SAME_PERSON or (not step and unlike > OTHER_PERSON)):
+            return np.inf
+        changed = step > OTHER_PERSON or (gap > 1 and sighting.face.confidence > 0.85)
         return np.inf if changed and unlike > OTHER_PERSON else cost
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, with_figures: bool, with_bodies: bool) -> None:
         self.tracks: list[Track] = []
-        self._count, self._scene = 0, 0
-        self._thumbnail: Array | None = None
+        self._with_figures, self._with_bodies = with_figures, with_bodies
+        self._cuts, self._count, self._now = CutFinder(), 0, Moment(-1, 0, 0, 0, False)
 
     def add(self, detected: DetectedFrame) -> Moment:
-        self._scene += self._thumbnail is not None and bool(
-            self._thumbnail @ detected.thumbnail < CUT_CORRELATION
-        )
-        self._thumbnail, moment = detected.thumbnail, Moment(detected.index, detected.seconds, self._scene)
-        pairs = [
-            (track.cost(moment, s), i, track)
-            for i, s in enumerate(detected.sightings)
-            for track in self.tracks
-        ]
+        (cut, jumps), before = self._cuts.look(detected.thumbnail), self._now
+        legible = any(not sighting.problem for sighting in detected.sightings)
+        now = Moment(detected.index, detected.seconds, before.scene + cut, before.take + jumps, legible)
+        owners = self._owners(now, detected.sightings)
+        present = [track for track in self.tracks if track.moments[-1] is before]
+        known = [track for track in present if not track.sightings[-1].problem]
+        if jumps and legible and known and not set(known) & set(owners.values()):  # other people, so a cut
+            now = replace(now, scene=before.scene + 1)
+
+        found: list[tuple[Track, Sighting, Keyframe | None]] = []
+        for i, (sighting, keyframe) in enumerate(zip(detected.sightings, detected.keyframes, strict=True)):
+            if i not in owners:
+                self._count += 1
+                owners[i] = Track(self._count, sighting.face.detection.place(now.seconds))
+                self.tracks.append(owners[i])
+            if not sighting.is_clear and owners[i].printed < PRINT_EVIDENCE:
+                wearers = (other.face.detection for other in detected.sightings if other.is_clear)
+                owners[i].printed += any(
+                    is_print(detected.image, sighting.face.detection, w) for w in wearers
+                )
+            found.append((owners[i], sighting, keyframe))
+        for track in (t for t in present if not jumps and t not in owners.values() and now.seconds < t.ends):
+            head = track.follower.without_face(detected.image, track.sightings[-1])
+            if head and not any(bodies.overlap(head.box, sighting.box) for _, sighting, _ in found):
+                found.append((track, head, None))
+
+        def follow(find: tuple[Track, Sighting, Keyframe | None]) -> None:
+            track, sighting, keyframe = find
+            if jumps or not (track.moments and now.seconds - track.moments[-1].seconds < 0.2):
+                track.follower = Follower()
+            if self._with_figures and not track.is_print:
+                figure = track.follower.figure(detected.image, now.seconds, sighting, self._with_bodies)
+                sighting = replace(sighting, figure=figure)
+            track.add(now, sighting, keyframe, detected.image)
+
+        list(map_each(follow, found))
+        self._now = now
+        return now
+
+    def _owners(self, now: Moment, sightings: list[Sighting]) -> dict[int, Track]:
+        """By the index of their sighting."""
+        open_tracks = [track for track in self.tracks if now.seconds < track.ends]
+        pairs = [(track.cost(now, s), i, track) for i, s in enumerate(sightings) for track in open_tracks]
         owners: dict[int, Track] = {}
         for _, i, track in sorted((pair for pair in pairs if pair[0] < 1), key=lambda pair: pair[:2]):
             if i not in owners and track not in owners.values():
                 owners[i] = track
-        for i, (sighting, keyframe) in enumerate(zip(detected.sightings, detected.keyframes, strict=True)):
-            if i not in owners:
-                self._count += 1
-                owners[i] = Track(self._count)
-                self.tracks.append(owners[i])
-            owners[i].add(moment, sighting, keyframe)
-        return moment
+        return owners
 
     def forget_before(self, seconds: float) -> None:
         for track in self.tracks:
@@ -106,5 +168,8 @@ class Tracker:
         self.tracks = [track for track in self.tracks if track not in forgotten]
 
 
-def _clarity(keyframe: Keyframe) -> float:
-    return keyframe.face.confidence * keyframe.face.detection.score
+def _clarity(sighting: Sighting) -> float:
+    """Readable faces come first, and of those the ones that no hand hides."""
+    face, figure = sighting.face, sighting.figure
+    bare = not (figure and hidden_parts(figure.head, figure.hands))
+    return 0 if sighting.problem else face.confidence * face.detection.score + bare

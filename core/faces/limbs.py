@@ -1,0 +1,66 @@
+"""The body and the hands that go with a face."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from mien.core.base.arrays import Array, Rgb
+from mien.core.faces import hands
+from mien.core.faces.bodies import FOREFINGERS, LITTLE_FINGERS, WRISTS, Body
+from mien.core.faces.detection import Detection
+from mien.core.faces.hands import WRIST, Hand
+
+# In sizes of the face:
+_SEARCHED, _HAND_VIEW, _REACH = 3.5, 1.7, 1.3
+_HAND_SIZES = 0.2, 1.1
+
+
+def hands_of(
+    image: Rgb, face: Detection, body: Body | None, before: Sequence[Hand] = (), search: bool = True
+) -> list[Hand]:
+    """Those of a moment `before`, followed. A `search` adds those at the body's wrists and near the face."""
+
+    def plausible(found: Sequence[Hand | None]) -> list[Hand]:
+        return [hand for hand in hands.distinct(list(found)) if _is_within_reach(hand, face, body)]
+
+    found = plausible([hands.hand_near(image, hand) for hand in before])
+    if not search:
+        return found
+    centre = face.centre + [0, 0.4 * face.size]
+    if body:
+        for side in _empty_wrists(body, found, face.size):
+            wrist, knuckles = body.points[WRISTS[side]], knuckles_of(body, side)
+            found = plausible(
+                [*found, hands.hand_at(image, knuckles, knuckles - wrist, _HAND_VIEW * face.size)]
+            )
+        if not (empty := _empty_wrists(body, found, face.size)):
+            return found
+        centre = min(body.points[WRISTS][empty], key=lambda wrist: wrist[1])
+    return plausible(hands.hands_in(image, centre, _SEARCHED * face.size, found))
+
+
+def by_side(body: Body, found: list[Hand], face_size: float) -> list[Hand | None]:
+    """The person's left hand and their right."""
+
+    def distance(hand: Hand | None, side: int) -> float:
+        wrist = body.points[WRISTS[side]]
+        return _REACH if hand is None else float(np.linalg.norm(hand[WRIST, :2] - wrist)) / face_size
+
+    pairs = permutations([*found, None, None], 2)
+    return list(min(pairs, key=lambda pair: distance(pair[0], 0) + distance(pair[1], 1)))
+
+
+def knuckles_of(body: Body, side: int) -> Array:
+    return np.asarray((2 * body.points[FOREFINGERS[side]] + body.points[LITTLE_FINGERS[side]]) / 3)
+
+
+def _empty_wrists(body: Body, found: list[Hand], face_size: float) -> list[int]:
+    sides = by_side(body, found, face_size)
+    return [side for side, hand in enumerate(sides) if hand is None and body.visible[WRISTS[side]] > 0.3]
+
+
+def _is_within_reach(hand: Hand, face: Detection, body: Body | None) -> bool:
+    places = np.vstack([face.centre, *(body.points[WRISTS] if body else [])])
+    nearest = np.linalg.norm(hand[:, None, :2] - places, axis=2).min() / face.size
+    return bool(nearest < _REACH and _HAND_SIZES[0] < hands.size_of(hand) / face.size < _HAND_SIZES[1])

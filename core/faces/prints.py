@@ -1,0 +1,31 @@
+"""Telling a face-like print on somebody's shirt from a person in front of it."""
+
+import cv2
+import numpy as np
+
+from mien.core.base.arrays import Rgb
+from mien.core.faces import bodies, shapes
+from mien.core.faces.detection import Detection
+
+SKIN_REDNESS = 6  # levels of Cr above grey, which skin of every tone has in white light
+
+
+def is_print(image: Rgb, found: Detection, wearer: Detection) -> bool:
+    """Too large for a head at the wearer's chest, well lit yet without the colour of skin, and on their torso."""
+    across, down = wearer.levelling @ (found.centre - wearer.centre) / wearer.size
+    if found.size < 1.3 * wearer.size or abs(across) > 1 or not 1 < down < 4:
+        return False
+    (light, redness), (skin_light, skin_redness) = (_colour(image, face) for face in (found, wearer))
+    if light < 0.6 * skin_light or skin_redness < SKIN_REDNESS or redness > 0.1 * skin_redness:
+        return False
+    body = bodies.body_of(image, wearer)
+    if body is None or body.visible[bodies.SHOULDERS].min() < 0.9:
+        return False
+    torso = shapes.around_discs(body.points[bodies.SHOULDERS + bodies.HIPS], [0.0] * 4)
+    return shapes.holds(torso, found.centre)
+
+
+def _colour(image: Rgb, face: Detection) -> tuple[float, float]:
+    middle = cv2.getRectSubPix(image, (round(0.6 * face.size) + 1,) * 2, face.centre.tolist())
+    light, redness, _ = cv2.split(cv2.cvtColor(middle, cv2.COLOR_RGB2YCrCb))
+    return float(np.percentile(light, 75)), float(np.median(redness)) - 128
