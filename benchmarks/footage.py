@@ -1,7 +1,7 @@
 """Inputs for the speed benchmark, made from real photos and clips."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import av
 import cv2
 from PIL import Image
 
+from mien.core.base.arrays import Rgb
 from mien.core.media.clips import Clip
 
 
@@ -45,12 +46,18 @@ def _clip(data: Path, height: int, count: int, to: Path) -> None:
     """One person signing, forwards and backwards."""
     frames = [frame.rgb()[:270, 80:560] for frame in Clip(data / "video/asl_book.mkv").frames()]
     frames += frames[::-1]
-    with av.open(to / "a.mp4", "w") as container:
+    size = height * 16 // 9, height
+    write_clip(
+        to / "a.mp4",
+        (cv2.resize(frames[i % len(frames)], size, interpolation=cv2.INTER_CUBIC) for i in range(count)),
+    )
+
+
+def write_clip(path: Path, frames: Iterable[Rgb]) -> None:
+    with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 30, {"preset": "superfast"})
-        stream.width, stream.height = height * 16 // 9, height
-        for index in range(count):
-            rgb = cv2.resize(
-                frames[index % len(frames)], (stream.width, height), interpolation=cv2.INTER_CUBIC
-            )
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))  # type: ignore[arg-type]
+        for index, rgb in enumerate(frames):
+            if not index:
+                stream.height, stream.width = rgb.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         container.mux(stream.encode())

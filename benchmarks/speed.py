@@ -21,18 +21,18 @@ from .timing import MIEN, timed
 BACKENDS = ("opencv", "onnxrt")
 
 
-def main(data: Path, deface: Annotated[Path, typer.Option()], only: str = "") -> None:
+def main(data: Path, deface: Annotated[Path, typer.Option()], only: str = "", cover: str = "face") -> None:
     print("| Work | Mien, s | deface, s | Times as fast | Mien, MB | deface, MB |\n|---|---|---|---|---|---|")
     for name, make in makers(data).items():
         if only in name:
-            _compare(name, make, deface)
+            _compare(name, make, deface, cover)
     for name, make in longer_makers(data).items():
         if only in name:
-            _compare(name, make, None)
+            _compare(name, make, None, cover)
     print(f"\n`mien --help`: {min(timed([MIEN, '--help'])[0] for _ in range(5)):.2f} s")
 
 
-def _compare(name: str, make: Callable[[Path], object], deface: Path | None) -> None:
+def _compare(name: str, make: Callable[[Path], object], deface: Path | None, cover: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         (source := Path(folder, "in")).mkdir()
         maker = ForkProcess(target=make, args=[source])  # a child's peak memory starts from its parent's
@@ -41,7 +41,10 @@ def _compare(name: str, make: Callable[[Path], object], deface: Path | None) -> 
         tries = (
             5 if name in ("one photo", "a crowd") else 1
         )  # the best counts, so files come from the disk cache
-        ours = min(timed([MIEN, "anonymize", source, "-o", Path(folder, f"out {n}")]) for n in range(tries))
+        ours = min(
+            timed([MIEN, "anonymize", source, "--cover", cover, "-o", Path(folder, f"out {n}")])
+            for n in range(tries)
+        )
         if deface is None:
             print(f"| {name} | {ours[0]:.2f} | | | {ours[1]:.0f} | |", flush=True)
             return

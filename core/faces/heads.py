@@ -19,9 +19,9 @@ _PARTS = [
 ]
 HIDDEN_SHARE = 0.3
 _KEYPOINTS = np.array(
-    [[-0.49, -0.03, -0.26], [0.49, -0.03, -0.26], [0, 0.48, -0.89], [-0.38, 1.02, -0.31], [0.38, 1.02, -0.31]]
+    [[-0.49, -0.03, -0.26], [0.49, -0.03, -0.26], [0, 0.48, -0.89], [-0.38, 1.02, -0.22], [0.38, 1.02, -0.22]]
 )
-_BOX_CENTRE, BOX_SIZE = np.array([0, 0.39, 0]), 2.76
+_BOX_CENTRE, BOX_SIZE = np.array([0, 0.33, 0.27]), 2.76
 
 
 def rough_head(face: Detection, body: Body | None = None) -> Pose:

@@ -44,8 +44,9 @@ def by_side(body: Body, found: list[Hand], face_size: float) -> list[Hand | None
     """The person's left hand and their right."""
 
     def distance(hand: Hand | None, side: int) -> float:
-        wrist = body.points[WRISTS[side]]
-        return _REACH if hand is None else float(np.linalg.norm(hand[WRIST, :2] - wrist)) / face_size
+        if hand is None:  # at a wrist that is out of sight, a hand is more likely somebody else's
+            return _REACH * min(1, 0.2 + 2 * float(body.visible[WRISTS[side]]))
+        return float(np.linalg.norm(hand[WRIST, :2] - body.points[WRISTS[side]])) / face_size
 
     pairs = permutations([*found, None, None], 2)
     return list(min(pairs, key=lambda pair: distance(pair[0], 0) + distance(pair[1], 1)))

@@ -139,7 +139,7 @@ def _replacement(
     figure = figure and replace(figure, usual_neck=person.usual_neck)
     if patch and figure:
         patch = behind_hands(patch, figure, cover.in_place)
-    known = placement.found if cover.draws_bodies else placement.seen and shows_pose(placement.seen)
+    known = placement.found and (cover.draws_bodies or (placement.seen and shows_pose(placement.seen)))
     return Replacement(person.number, patch, placement.box, grain, figure if known else None, person.skin)
 
 

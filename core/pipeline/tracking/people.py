@@ -74,7 +74,7 @@ def tracked_faces(clip: Clip, seed: str, settings: Settings) -> Iterator[tuple[l
     frames = parallel_map(lambda frame: detect_in_frame(frame, settings.anonymizer), clip.frames())
     tracker = Tracker(settings.anonymizer.invents, settings.cover.draws_bodies)
     for everything in place_faces(frames, clip.size_wh, tracker, settings.edits):
-        placements = [p for p in everything if not p.track.is_print]
+        placements = [p for p in everything if not p.track.is_no_face]
         tracks = [p.track for p in placements if p.track.sure and not p.track.has(Do.LEAVE, Do.NOT_A_FACE)]
         strongest = max([strongest, *(track.evidence for track in tracks)])
         labelled |= {t.person.number for t in tracks if t.evidence >= min(LASTING_EVIDENCE, strongest / 3)}
@@ -85,7 +85,7 @@ def tracked_faces(clip: Clip, seed: str, settings: Settings) -> Iterator[tuple[l
             )
         faces = {p.track: tracked(p) for p in sorted(placements, key=lambda p: p.track.number)}
         in_order = sorted((faces[p.track] for p in placements), key=lambda face: face.replacer is not None)
-        yield in_order, len(placements) < len(everything)
+        yield in_order, any(p.track.is_print for p in everything)
 
 
 def _prepare(track: Track, person: Person, main: bool, seed: str, settings: Settings) -> None:

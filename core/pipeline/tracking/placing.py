@@ -176,7 +176,7 @@ def _without_echoes(placements: list[Placement]) -> list[Placement]:
     seen = [
         p.box
         for p in placements
-        if p.problem != LOST and not p.track.is_print and not p.track.has(Do.LEAVE, Do.NOT_A_FACE)
+        if p.problem != LOST and not p.track.is_no_face and not p.track.has(Do.LEAVE, Do.NOT_A_FACE)
     ]
     return [p for p in placements if p.problem != LOST or not any(_same_place(p, box) for box in seen)]
 

@@ -8,9 +8,9 @@ from mien.core.base.arrays import Array, Rgb
 from mien.core.base.edits import Do, Place
 from mien.core.base.pools import map_each
 from mien.core.faces import bodies, geometry
-from mien.core.faces.detection import OTHER_PERSON, SAME_PERSON
+from mien.core.faces.detection import OTHER_PERSON, SAME_PERSON, Detection
 from mien.core.faces.heads import hidden_parts
-from mien.core.faces.prints import is_print
+from mien.core.faces.lookalikes import is_hand, is_print
 from mien.core.pipeline.tracking.cuts import CutFinder
 from mien.core.pipeline.tracking.following import Follower
 from mien.core.pipeline.tracking.sightings import DetectedFrame, Keyframe, Sighting
@@ -40,6 +40,7 @@ class Track:
     evidence: int = 0
     clear: int = 0  # sightings
     printed: int = 0  # sightings that looked like a print on a shirt
+    on_hands: int = 0  # sightings where somebody's hand was
     embedding: Array | None = None  # a running mean
     keyframe: Keyframe | None = None  # its clearest view so far
     clarity: float = -1
@@ -62,6 +63,10 @@ class Track:
         return self.clear < PRINT_EVIDENCE <= self.printed
 
     @property
+    def is_no_face(self) -> bool:
+        return self.is_print or (not self.sure and 2 * self.on_hands > self.evidence)
+
+    @property
     def person(self) -> "Track":
         """The first of the tracks that the user has joined."""
         return self.joined.person if self.joined else self
@@ -74,13 +79,21 @@ class Track:
         self.sightings.append(sighting)
         self.evidence += CLEAR_WEIGHT if sighting.is_clear else 1
         self.clear += sighting.is_clear
-        if (seen := sighting.embedding) is not None:
+        if (seen := sighting.embedding) is not None and sighting.is_clear:  # else it may resemble anyone
             self.embedding = seen if self.embedding is None else 0.95 * self.embedding + 0.05 * seen
         if (clarity := _clarity(sighting)) > self.clarity:
             face, scale = sighting.face.detection, PICTURE_SIDE / 1.6 / sighting.face.detection.size
             to_picture = np.c_[scale * np.eye(2), PICTURE_SIDE / 2 - scale * face.centre]
             self.keyframe, self.clarity = keyframe, clarity
             self.picture = geometry.crop(image, to_picture, PICTURE_SIDE)
+
+    def question(self, doubtful: Detection, detected: DetectedFrame) -> None:
+        """Whether it is a part of somebody else in that frame. It is asked only until that is settled."""
+        others = [sighting.face.detection for sighting in detected.sightings if sighting.is_clear]
+        if max(self.printed, self.clear) < PRINT_EVIDENCE:
+            self.printed += any(is_print(detected.image, doubtful, other) for other in others)
+        if not self.sure:
+            self.on_hands += any(is_hand(detected.image, doubtful, other) for other in others)
 
     def cost(self, moment: Moment, sighting: Sighting) -> float:
         """How unlikely it is that the sighting is of this person. From 1 on, it is not."""
@@ -90,7 +103,7 @@ class Track:
         near = gap < REACH_SECONDS and max(sizes) < 2 * min(sizes)
         cost = 0.8 * float(moved) / min(0.6 + 2 * gap, 1.5) + 0.2 * min(gap, 1) if near else np.inf
         if sighting.embedding is None or self.embedding is None:
-            return cost if moment.scene == then.scene or gap < 0.2 else np.inf
+            return cost if moment.scene == then.scene else np.inf
         unlike = float(np.linalg.norm(sighting.embedding - self.embedding))
         if unlike < SAME_PERSON:
             return min(cost / 2, 0.5 + unlike / 2)
@@ -116,7 +129,7 @@ class Tracker:
         present = [track for track in self.tracks if track.moments[-1] is before]
         known = [track for track in present if not track.sightings[-1].problem]
         if jumps and legible and known and not set(known) & set(owners.values()):  # other people, so a cut
-            now = replace(now, scene=before.scene + 1)
+            owners = self._owners(now := replace(now, scene=before.scene + 1), detected.sightings)
 
         found: list[tuple[Track, Sighting, Keyframe | None]] = []
         for i, (sighting, keyframe) in enumerate(zip(detected.sightings, detected.keyframes, strict=True)):
@@ -124,11 +137,8 @@ class Tracker:
                 self._count += 1
                 owners[i] = Track(self._count, sighting.face.detection.place(now.seconds))
                 self.tracks.append(owners[i])
-            if not sighting.is_clear and owners[i].printed < PRINT_EVIDENCE:
-                wearers = (other.face.detection for other in detected.sightings if other.is_clear)
-                owners[i].printed += any(
-                    is_print(detected.image, sighting.face.detection, w) for w in wearers
-                )
+            if not sighting.is_clear:
+                owners[i].question(sighting.face.detection, detected)
             found.append((owners[i], sighting, keyframe))
         for track in (t for t in present if not jumps and t not in owners.values() and now.seconds < t.ends):
             head = track.follower.without_face(detected.image, track.sightings[-1])

@@ -1,4 +1,4 @@
-"""Telling a face-like print on somebody's shirt from a person in front of it."""
+"""Telling what only passes for a face, a person's hands or the print on their shirt, from somebody in front of them."""
 
 import cv2
 import numpy as np
@@ -23,6 +23,16 @@ def is_print(image: Rgb, found: Detection, wearer: Detection) -> bool:
         return False
     torso = shapes.around_discs(body.points[bodies.SHOULDERS + bodies.HIPS], [0.0] * 4)
     return shapes.holds(torso, found.centre)
+
+
+def is_hand(image: Rgb, found: Detection, owner: Detection) -> bool:
+    if np.linalg.norm(found.centre - owner.centre) > 3 * owner.size or not (
+        body := bodies.body_of(image, owner)
+    ):
+        return False
+    joints = bodies.WRISTS + bodies.FOREFINGERS
+    near = np.linalg.norm(body.points[joints] - found.centre, axis=1) < 0.25 * found.size
+    return bool((near & (body.visible[joints] > 0.5)).any())
 
 
 def _colour(image: Rgb, face: Detection) -> tuple[float, float]:
