@@ -4,6 +4,7 @@ from mien.core.evaluation.study.faces import SYNTHETIC, before_and_after, heads_
 from mien.core.evaluation.study.report import html_report
 from mien.core.evaluation.study.results import RECORDED
 from mien.core.evaluation.study.story import Story
+from mien.core.workflows.scene_example import GIVES_AWAY, scene_example
 from mien.pages.parts.common import choice, errors_shown, next_step, page, plain
 from mien.pages.parts.download import download_button
 from mien.pages.parts.study_choice import chosen_study
@@ -27,7 +28,13 @@ def show_covers(story: Story) -> None:
     st.subheader("What each choice gives away", anchor=False)
     st.caption(SYNTHETIC)
     cards = story.cards()
-    for column, card in zip(st.columns(len(cards), border=True), cards, strict=True):
+    columns = list(st.columns(len(cards) + 1, border=True))
+    scene = columns.pop(2)  # after the untouched photo and the portrait
+    scene.write("**Mien: scene**")
+    scene.image(scene_example(), width="stretch", output_format="JPEG")
+    scene.write("Not scored in this study. It draws the portrait's heads.")
+    scene.caption(GIVES_AWAY)
+    for column, card in zip(columns, cards, strict=True):
         column.write(f"**{card.title}**")
         column.image(heads_by(card.method), width="stretch", output_format="JPEG")
         column.write(

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 from mien.core.faces import recognizer
 from mien.core.faces.detect import detect
 from mien.core.faces.landmarks import find_faces
+from mien.core.faces.lookalikes import is_hand, is_print
+from mien.core.media.clips import Clip
 from mien.core.pipeline.tracking import sightings
 from mien.core.pipeline.tracking.steadying import smoothed
 from mien.core.synthesis.canvas import GROUND
@@ -116,3 +119,39 @@ def test_smoothing_calms_noise_and_keeps_a_blink():
     assert smoothed(noise[order], times[order], 0.3).std() < 0.05
     blink = noise - 3 * (times == 0)[:, None]
     assert smoothed(blink[order], times[order], 0.3).mean() == pytest.approx(-3, abs=0.05)
+
+
+def test_a_face_that_can_be_read_only_now_and_then_does_not_flicker(through, monkeypatch):
+    calls = count()
+    monkeypatch.setattr("mien.core.pipeline.tracking.people.parallel_map", map)
+    monkeypatch.setattr(sightings, "why_unreadable", lambda _: "too small" if next(calls) % 10 else None)
+    _, report = through([scene((head(), 60))] * 25)
+    assert [face["frames"] for face in report["faces"]] == [{"filled": 25}]
+
+
+def signing(real, name, frames):
+    return [frame.rgb() for frame in Clip(real / f"data/video/asl_{name}.mkv").frames()][frames]
+
+
+def test_signers_in_one_room_are_told_apart_across_cuts_and_a_shirt_is_nobody(through, real):
+    parts = [("brother", np.s_[-12:]), ("eat", np.s_[:]), ("help", np.s_[:12]), ("milk", np.s_[:8])]
+    _, report = through([frame for part in parts for frame in signing(real, *part)])
+    assert sorted(face["frames"]["redrawn"] for face in report["faces"]) == [8, 24, 47]
+    assert all(list(face["frames"]) == ["redrawn"] for face in report["faces"])
+    assert all("printed on a shirt" in span["why"] for span in report["review"])
+
+
+def test_hands_are_told_from_a_face_beside_them(real):
+    [image] = signing(real, "book", np.s_[41:42])
+    face = detect(image)[0]
+    on_hands, aside = (replace(face, box_xyxy=face.box_xyxy + [x, 62] * 2) for x in (-4, 90))
+    assert is_hand(image, on_hands, face) and not is_hand(image, aside, face)
+
+
+def test_a_face_in_front_of_a_chest_is_no_print(real):
+    [image] = signing(real, "again", np.s_[:1])
+    wearer = max(detect(image), key=lambda face: face.score)
+    skull = replace(wearer, box_xyxy=np.array([250.0, 195, 400, 345]))
+    assert is_print(image, skull, wearer)
+    image[182:358, 253:397] = head(2)
+    assert not is_print(image, skull, wearer)

@@ -61,6 +61,10 @@ class Edit:
     end: float = math.inf
     page: int = 1
 
+    def check_fits(self, size_wh: Sequence[int]) -> None:
+        if self.box and (min(self.box[2:]) <= 0 or self.box[0] >= size_wh[0] or self.box[1] >= size_wh[1]):
+            raise MienError(f"the box {list(self.box)} of its edits lies outside the picture")
+
     def as_json(self) -> dict[str, Any]:
         needed, allowed = _KEYS[self.do]
         given = asdict(self).items()

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from mien.core.media.formats import SUFFIXES, format_named_by
 from mien.core.methods.base import Patch
 from mien.core.pipeline import paste
 from mien.core.pipeline.outcomes import Action
-from mien.core.synthesis.figure import Figure, draw_figure
+from mien.core.synthesis.figure import Figure, draw_body
 from mien.core.synthesis.plain_head import PLASTER, grown_over, plain_head
 
 WHOLE = -1  # the output that shows the whole picture; the others go by the number of their face
@@ -97,11 +96,16 @@ class SceneCover(Cover):
         self, image: Rgb, replacements: list[Replacement], sides: dict[int, int], covered: Array | None = None
     ) -> dict[int, Rgb]:
         scene = paste.plain_ground(*image.shape[1::-1])
-        people = [(r.figure, r) for r in replacements if r.figure]
-        for figure, (number, patch, *_, skin) in sorted(people, key=lambda pair: pair[0].head.size):
+        people = sorted(((r.figure, r) for r in replacements if r.figure), key=lambda pair: pair[0].head.size)
+        heads = []
+        for figure, (number, patch, *_, skin) in people:
             skin = PLASTER if skin is None else skin
-            head = patch or Patch(*plain_head(figure.head, skin))
-            draw_figure(scene, figure, skin, number, partial(paste.paste, scene, head))
+            heads.append(
+                (patch or Patch(*plain_head(figure.head, skin)), draw_body(scene, figure, skin, number))
+            )
+        for head, draw_raised_arms in heads:  # last, since no drawn body may hide a face that was in sight
+            paste.paste(scene, head)
+            draw_raised_arms()
         if covered is not None:
             covered[:] = True
         return {WHOLE: scene}

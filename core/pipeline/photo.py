@@ -240,3 +240,4 @@ def _check_edits(edits: Sequence[Edit], photo: Photo) -> None:
             raise MienError(f"it is a photo, and the edit '{edit.do}' is for videos")
         if (page := (edit.face or edit).page) > len(photo.pages):
             raise MienError(f"its edits name page {page}, and it has {len(photo.pages)}")
+        edit.check_fits(photo.pages[page - 1].samples.shape[1::-1])

@@ -24,6 +24,7 @@ SHIRTS = np.array(
 TROUSERS = np.array([62.0, 66, 78])
 _NAPE = np.array([0, 0.9, 0.8])
 _NECK, _SHOULDER, _SPINE, _HIP, _UPPER_ARM, _FOREARM, _LEG = 2.0, 2.2, 6.9, 1.2, 4.2, 3.7, 6.0
+_NEAR_HEAD = 4.5
 _SIDES = np.array([[1], [-1]])
 _DOWN = np.array([0.0, 1.0])
 
@@ -45,8 +46,8 @@ class Figure:
         return np.asarray((self.body.points[SHOULDERS].mean(0) - seen_at(self.head, _NAPE)) / self.head.size)
 
 
-def draw_figure(image: Rgb, figure: Figure, skin: Array, number: int, draw_head: Callable[[], None]) -> None:
-    """Nothing is read from `image` but its size."""
+def draw_body(image: Rgb, figure: Figure, skin: Array, number: int) -> Callable[[], None]:
+    """Nothing is read from `image` but its size. What it returns draws the arms that go over the head."""
     size, shirt = figure.head.size, SHIRTS[(number - 1) % len(SHIRTS)].astype(float)
     nape, shoulders, hips = _trunk(figure)
     collar, down = shoulders.mean(0), unit(hips.mean(0) - shoulders.mean(0))
@@ -60,18 +61,23 @@ def draw_figure(image: Rgb, figure: Figure, skin: Array, number: int, draw_head:
         draw(colour, *bones)
         draw(colour * LIT, *((ends - 0.1 * size, [0.55 * r for r in rs]) for ends, rs in bones), edge=0)
 
-    def draw_arm(side: int, hand: Hand | None) -> None:
-        elbow, wrist, knuckles = _arm(figure, side, shoulders, down, hand)
-        draw_limb(shirt, np.array([shoulders[side], elbow]), [0.72, 0.62])
-        draw_limb(skin, np.array([elbow, wrist]), [0.54, 0.36])
-        if hand is None:  # its fingers were not seen
-            draw_limb(skin, np.array([wrist, wrist + 0.9 * size * unit(knuckles - wrist)]), [0.38, 0.52])
+    def draw_arms(sides: set[int]) -> None:
+        for side in sides:
+            elbow, wrist, knuckles = arms[side]
+            draw_limb(shirt, np.array([shoulders[side], elbow]), [0.72, 0.62])
+            draw_limb(skin, np.array([elbow, wrist]), [0.54, 0.36])
+            if by_side[side] is None:  # its fingers were not seen
+                draw_limb(skin, np.array([wrist, wrist + 0.9 * size * unit(knuckles - wrist)]), [0.38, 0.52])
+        for side in sides:
+            if (hand := by_side[side]) is not None:
+                draw_hand(image, hand, skin)
 
     body = figure.body
     by_side = limbs.by_side(body, figure.hands, BOX_SIZE * size) if body else _by_place(figure, shoulders)
-    behind = [side for side in (0, 1) if body and by_side[side] is None and _is_behind(body, side, size)]
-    for side in behind:
-        draw_arm(side, None)
+    arms = [_arm(figure, side, shoulders, down, hand) for side, hand in enumerate(by_side)]
+    behind = {side for side in (0, 1) if body and by_side[side] is None and _is_behind(body, side, size)}
+    raised = {side for side in (0, 1) if np.linalg.norm(arms[side][2] - nape) < _NEAR_HEAD * size} - behind
+    draw_arms(behind)
     for side in (0, 1) if body else ():
         leg = _leg(figure, side, hips[side], image.shape[1::-1])
         draw_limb(TROUSERS, leg, [1.15, 0.8, 0.55, 0.45][: len(leg)])
@@ -79,12 +85,8 @@ def draw_figure(image: Rgb, figure: Figure, skin: Array, number: int, draw_head:
     draw(TROUSERS, (hips + 0.4 * size * down, [1.15] * 2))
     draw(shirt, (np.vstack([top, hips - 0.9 * size * down]), [0.72, 0.72, 0.8, 1.5, 1.1, 1.1]))
     draw(skin * 0.88, (np.array([nape, collar - 0.7 * size * down]), [0.7, 0.72]))
-    draw_head()
-    for side in {0, 1} - set(behind):
-        draw_arm(side, by_side[side])
-    for hand in by_side:
-        if hand is not None:
-            draw_hand(image, hand, skin)
+    draw_arms({0, 1} - behind - raised)
+    return lambda: draw_arms(raised)
 
 
 def _trunk(figure: Figure) -> tuple[Array, Points, Points]:
@@ -92,7 +94,7 @@ def _trunk(figure: Figure) -> tuple[Array, Points, Points]:
     body, size, nape = figure.body, figure.head.size, seen_at(figure.head, _NAPE)
     shrug = np.clip(np.linalg.norm(figure.neck) / figure.usual_neck, 0.5, 1.3) if figure.usual_neck else 1
     collar = nape + size * _NECK * shrug * unit(figure.neck + _DOWN * 0.3)
-    down = unit(collar - nape)
+    down = unit(unit(collar - nape) + _DOWN)
     across = np.array([down[1], -down[0]])
     if body:
         spine = body.points[HIPS].mean(0) - body.points[SHOULDERS].mean(0)

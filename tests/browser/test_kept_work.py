@@ -50,8 +50,10 @@ def test_an_import_is_corrected_first_and_goes_on_through_clicks(visit, tmp_path
     assert error.text_content() == f"{folder}/www.example.invalid/:smile: does not exist."
     expect(page.get_by_text("96 synthetic photos")).to_be_visible()
 
-    expect(page.locator("input[type=file]")).to_have_count(1)
-    page.locator("input[type=file]").set_input_files(shutil.make_archive(tmp_path / "mine", "zip", folder))
+    expect(page.locator("input[accept*='.zip']")).to_have_count(1)
+    page.locator("input[accept*='.zip']").set_input_files(
+        shutil.make_archive(tmp_path / "mine", "zip", folder)
+    )
     expect(page.get_by_text("differs in every row")).to_be_visible()
     expect(button(page, "Import")).to_be_disabled()
     choose(page, "Column of the person", "Wer")

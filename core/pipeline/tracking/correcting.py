@@ -11,10 +11,12 @@ _SAME_TIME, _JUST_SEEN = 0.002, 0.3  # seconds
 
 
 class Corrector:
-    def __init__(self, edits: Sequence[Edit]) -> None:
+    def __init__(self, edits: Sequence[Edit], size_wh: Sequence[int]) -> None:
         if any(edit.page > 1 or (edit.face and edit.face.page > 1) for edit in edits):
             raise MienError("its edits name a page, and it is a video")
-        self._waiting = [edit for edit in edits if edit.face]
+        for edit in edits:
+            edit.check_fits(size_wh)
+        self._waiting = list(edits)
         self._tracks: dict[Place, Track] = {}
         self._participant: Track | None = None
 
@@ -24,7 +26,10 @@ class Corrector:
             for place in places:
                 if place not in self._tracks and place.seconds <= now.seconds + _SAME_TIME:
                     self._tracks[place] = _track_at(place, now, tracks)
-            if all(place in self._tracks for place in places):
+            if edit.do is Do.COVER:
+                if edit.start <= now.seconds + _SAME_TIME:
+                    self._waiting.remove(edit)
+            elif all(place in self._tracks for place in places):
                 self._waiting.remove(edit)
                 self._do(edit, *(self._tracks[place] for place in places))
 

@@ -48,7 +48,7 @@ def place_faces(
     frames: Iterable[DetectedFrame], size_wh: tuple[int, ...], tracker: Tracker, edits: Sequence[Edit]
 ) -> Iterator[list[Placement]]:
     """The placements of each frame, the largest last. It reads REACH_SECONDS ahead, and keeps no pixels."""
-    corrector, waiting = Corrector(edits), deque[Moment]()
+    corrector, waiting = Corrector(edits, size_wh), deque[Moment]()
 
     def placed() -> list[Placement]:
         now = waiting.popleft()
