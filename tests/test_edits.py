@@ -1,6 +1,7 @@
 """Choosing people and correcting files with --edits."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image
 from mien.core.base.files import digest_of
 from mien.core.datasets.store import load_dataset
 from mien.core.faces.landmarks import find_faces
+from mien.core.pipeline.tracking.sightings import Sighting, detect_in_frame
 from mien.core.synthesis.canvas import GROUND
 from tests.footage import head, read_clip, scene, write_clip
 
@@ -161,3 +163,17 @@ def test_a_clip_of_two_imports_and_is_shared_as_its_participant(
 def parting(image):
     face = find_faces(image)[0]
     return np.ptp(face.landmarks[[62, 66], 1]) / face.detection.size
+
+
+def test_a_face_that_turns_up_where_a_dismissed_pattern_was_is_replaced(edited, monkeypatch):
+    def doubtful_at_first(frame, anonymizer):
+        detected = detect_in_frame(frame, anonymizer)
+        if frame.index >= 4:
+            return detected
+        face = detected.sightings[0].face
+        pattern = replace(face, detection=replace(face.detection, score=0.5), confidence=0)
+        return replace(detected, sightings=[Sighting(pattern, "perhaps no face")], keyframes=[None])
+
+    monkeypatch.setattr("mien.core.pipeline.tracking.people.detect_in_frame", doubtful_at_first)
+    edited([scene((head(1), 10))] * 10, {"do": "not a face", "face": LEFT})
+    assert change(read_clip("out/a.mp4")[0][7], LEFT) > 5 and "redrawn" in Path("r.json").read_text()

@@ -70,7 +70,7 @@ def _measure(path: Path, digest: str, participant: Place | None = None) -> Array
         media = read_media(path)
         image = media.pages[0].rgb if isinstance(media, Photo) else media.middle()
         faces = find_dlib_faces(image)
-        faces = [_participant(media, image, faces, participant)] if participant else faces
+        faces = [participant_in(media, image, faces, participant)] if participant else faces
     except MienError as error:
         measurement["problem"] = str(error).encode("ascii", "replace")
         return measurement
@@ -93,7 +93,7 @@ def _measure(path: Path, digest: str, participant: Place | None = None) -> Array
     return measurement
 
 
-def _participant(media: "Photo | Clip", image: Rgb, faces: list[Face], place: Place) -> Face:
+def participant_in(media: "Photo | Clip", image: Rgb, faces: list[Face], place: Place) -> Face:
     """In a clip, the face of the middle frame that is the one named earlier."""
     if isinstance(media, Photo):
         return faces[index_at([face.detection for face in faces], place)]

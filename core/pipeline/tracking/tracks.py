@@ -102,6 +102,8 @@ class Track:
         moved = np.linalg.norm((last.box - sighting.box).reshape(2, 2).mean(0)) / max(sizes)
         near = gap < REACH_SECONDS and max(sizes) < 2 * min(sizes)
         cost = 0.8 * float(moved) / min(0.6 + 2 * gap, 1.5) + 0.2 * min(gap, 1) if near else np.inf
+        if (self.is_print or self.has(Do.LEAVE, Do.NOT_A_FACE)) and not self._surely_shows(sighting, gap):
+            return np.inf
         if sighting.embedding is None or self.embedding is None:
             return cost if moment.scene == then.scene else np.inf
         unlike = float(np.linalg.norm(sighting.embedding - self.embedding))
@@ -113,6 +115,15 @@ class Track:
             return np.inf
         changed = step > OTHER_PERSON or (gap > 1 and sighting.face.confidence > 0.85)
         return np.inf if changed and unlike > OTHER_PERSON else cost
+
+    def _surely_shows(self, sighting: Sighting, gap: float) -> bool:
+        """For a track that is not covered, where a wrong link would leave somebody's face visible."""
+        if sighting.embedding is None or not sighting.is_clear:
+            return gap < 1 or self.is_print
+        known = [seen for seen in (self.embedding, self.sightings[-1].embedding) if seen is not None]
+        if not known:  # a profile that turns to the camera, but not a pattern that turns into a face
+            return self.clear > 0 and gap < 1
+        return any(np.linalg.norm(sighting.embedding - seen) < SAME_PERSON for seen in known)
 
 
 class Tracker:
