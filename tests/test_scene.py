@@ -146,6 +146,12 @@ def test_a_real_hand_over_the_mouth_is_reported(real):
     assert [api.anonymize(frames[i]).faces[0].unseen for i in (2, 28)] == [(), ("mouth",)]
 
 
+def test_a_cheek_is_not_taken_for_a_hand(real):
+    images = [read_rgb(path) for path in sorted((real / "data/fairface/val").iterdir())[:150]]
+    found = [limbs.hands_of(image, face, None) for image in images for face in detect(image, False)[:1]]
+    assert sum(map(bool, found)) <= 2
+
+
 @pytest.mark.parametrize("yaw", [-80, 80])
 def test_a_plain_heads_nose_points_the_way(yaw):
     _, opacity, _ = plain_head(Pose(axes_at(yaw, 0), np.zeros(3), 30), np.full(3, 180.0))

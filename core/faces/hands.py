@@ -12,6 +12,7 @@ Hand = Array  # (21, 3) as a mesh is: the wrist, then four joints of each finger
 WRIST, KNUCKLES = 0, [5, 9, 13, 17]
 FINGERS = np.arange(1, 21).reshape(5, 4)
 MIN_PALM_SCORE, MIN_PRESENCE = 0.5, 0.6
+SURE_PRESENCE = 0.96  # a cheek or a neck passes for a hand with less
 _SCAN_SIDE, _CHIP_SIDE = 192, 224
 _FINGER_RADIUS = 0.12  # of the hand's size
 _STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # all but the fingers' tips
@@ -29,30 +30,27 @@ def hands_in(image: Rgb, centre: Array, side: float, known: list[Hand]) -> list[
         size, up = (box[2] - box[0]) * side / _SCAN_SIDE, unit(knuckle - wrist)
         if not any(np.linalg.norm(_middle(hand) - (wrist + knuckle) / 2) < size / 2 for hand in known):
             middle = geometry.transform(geometry.invert(to_scan), box.reshape(2, 2).mean(0))
-            known = distinct([*known, hand_at(image, middle + up * size / 2, up, 2.6 * size)])
+            if (rough := hand_at(image, middle + up * size / 2, up, 2.6 * size)) is not None:
+                known = distinct([*known, hand_near(image, rough, SURE_PRESENCE)])
     return known
 
 
-def hand_at(image: Rgb, centre: Array, up: Array, side: float) -> Hand | None:
+def hand_at(image: Rgb, centre: Array, up: Array, side: float, least: float = MIN_PRESENCE) -> Hand | None:
     """The hand in this square, if there is one. Its fingers start out along `up`."""
     ends = np.array([centre, centre + unit(up) * side / 2])
     to_chip = geometry.similarity(ends, np.array([[0.5, 0.5], [0.5, 0]]) * _CHIP_SIDE)
     points, presence, *_ = _landmarker.run(anchors.chip(image, to_chip, _CHIP_SIDE))
-    return (
-        mesh.moved(geometry.invert(to_chip), points.reshape(21, 3))
-        if presence.item() >= MIN_PRESENCE
-        else None
-    )
+    return mesh.moved(geometry.invert(to_chip), points.reshape(21, 3)) if presence.item() >= least else None
 
 
-def hand_near(image: Rgb, before: Hand) -> Hand | None:
+def hand_near(image: Rgb, before: Hand, least: float = MIN_PRESENCE) -> Hand | None:
     """The same hand a moment later."""
     x, y = up = unit(before[KNUCKLES[:3], :2].mean(0) - before[WRIST, :2])
     turn = np.array([[-y, x], [x, y]])
     level = before[_STEADY, :2] @ turn.T
     size = float(np.ptp(level, axis=0).max())
     centre = (level.min(0) + level.max(0)) / 2 @ turn + 0.1 * size * up
-    return hand_at(image, centre, up, 2 * size + 1)
+    return hand_at(image, centre, up, 2 * size + 1, least)
 
 
 def distinct(hands: list[Hand | None]) -> list[Hand]:

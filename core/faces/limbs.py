@@ -21,23 +21,26 @@ def hands_of(
 ) -> list[Hand]:
     """Those of a moment `before`, followed. A `search` adds those at the body's wrists and near the face."""
 
-    def plausible(found: Sequence[Hand | None]) -> list[Hand]:
-        return [hand for hand in hands.distinct(list(found)) if _is_within_reach(hand, face, body)]
+    def checked(hand: Hand | None) -> Hand | None:
+        if hand is None or not _is_within_reach(hand, face, body):
+            return None
+        on_face = np.abs(hand[:, :2].mean(0) - face.centre).max() < 0.45 * face.size
+        return hands.hand_near(image, hand, hands.SURE_PRESENCE) if on_face else hand
 
-    found = plausible([hands.hand_near(image, hand) for hand in before])
+    found = hands.distinct([checked(hands.hand_near(image, hand)) for hand in before])
     if not search:
         return found
     centre = face.centre + [0, 0.4 * face.size]
     if body:
         for side in _empty_wrists(body, found, face.size):
             wrist, knuckles = body.points[WRISTS[side]], knuckles_of(body, side)
-            found = plausible(
-                [*found, hands.hand_at(image, knuckles, knuckles - wrist, _HAND_VIEW * face.size)]
-            )
+            at_wrist = hands.hand_at(image, knuckles, knuckles - wrist, _HAND_VIEW * face.size)
+            found = hands.distinct([*found, checked(at_wrist)])
         if not (empty := _empty_wrists(body, found, face.size)):
             return found
         centre = min(body.points[WRISTS][empty], key=lambda wrist: wrist[1])
-    return plausible(hands.hands_in(image, centre, _SEARCHED * face.size, found))
+    found = hands.hands_in(image, centre, _SEARCHED * face.size, found)
+    return [hand for hand in found if _is_within_reach(hand, face, body)]
 
 
 def by_side(body: Body, found: list[Hand], face_size: float) -> list[Hand | None]:
