@@ -96,6 +96,6 @@ def batches():
 
     model = FaceModel.load(models.DEFAULT_MODEL / "faces.npz")
     return Batches(
-        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.template, model.crop_size),
+        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.crop_size),
         model,
     )

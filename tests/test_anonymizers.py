@@ -3,22 +3,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
 
 from mien.core.base.choices import Method
 from mien.core.base.keys import Key
-from mien.core.base.models import ASSETS
-from mien.core.faces import recognizer
+from mien.core.faces import geometry, recognizer
 from mien.core.faces.landmarks import find_faces
+from mien.core.faces.mesh import BROWS, LIPS, MOUTH
 from mien.core.methods import generative
 from mien.core.methods.by_name import make_anonymizer
-from mien.core.pipeline.covers import PORTRAIT
 from mien.core.pipeline.outcomes import Action
 from mien.core.pipeline.photo import Edits, anonymize_image
 from mien.core.pipeline.settings import Settings
-from mien.core.synthesis import drawing
 from mien.core.synthesis.canvas import GROUND
 from mien.core.synthesis.face_model import load_face_model
+from mien.core.synthesis.painter import Painter
 from mien.core.synthesis.reader import read_face
 from mien.core.synthesis.stand_ins import draw_stand_in
 
@@ -32,35 +30,37 @@ def reading_of(image):
     return real.crop, real
 
 
+def shown_to_the_generator(monkeypatch, real, stand_in):
+    anonymizer, shown = make_anonymizer(), []
+    monkeypatch.setattr(Painter, "paint", lambda _, canvas: shown.append(canvas) or canvas[..., :3].copy())
+    anonymizer.draw(real, stand_in, True)
+    return shown[0]
+
+
 def test_the_generator_is_blind_to_what_lies_inside_the_mask(face, monkeypatch):
-    anonymizer, rng, masks = make_anonymizer(), np.random.default_rng(0), []
-    feathered = drawing._feathered
-    monkeypatch.setattr(drawing, "_feathered", lambda mask: masks.append(mask) or feathered(mask))
-    crop, real = reading_of(face)
-    stand_in = draw_stand_in(anonymizer.painter.model, rng)
-    expected, _, _ = anonymizer.draw(real, stand_in, True)
-    inside, noise = masks[0][..., None] > 0, rng.integers(0, 256, crop.shape, np.uint8)
-    assert inside[tuple(np.rint(real.shape[17:]).astype(int).T[::-1])].all()
-
-    for other in (noise, np.zeros_like(crop)):
-        assert np.array_equal(
-            anonymizer.draw(real._replace(crop=np.where(inside, other, crop)), stand_in, True)[0], expected
-        )
-    assert not np.array_equal(
-        anonymizer.draw(real._replace(crop=np.where(inside, crop, noise)), stand_in, True)[0], expected
-    )
+    (crop, real), rng = reading_of(face), np.random.default_rng(0)
+    stand_in = draw_stand_in(load_face_model(), rng)
+    expected = shown_to_the_generator(monkeypatch, real, stand_in)
+    inside, noise = expected[..., 3:4] > 0, rng.integers(0, 256, crop.shape, np.uint8)
+    assert inside[tuple(np.rint(real.shape).astype(int).T[::-1])].all()
+    for where, same in ((inside, True), (~inside, False)):
+        other = real._replace(crop=np.where(where, noise, crop))
+        assert np.array_equal(shown_to_the_generator(monkeypatch, other, stand_in), expected) == same
 
 
-def test_neither_face_nor_mask_follows_the_persons_landmarks(face):
-    anonymizer = make_anonymizer()
+def test_the_generator_is_blind_to_the_persons_inner_landmarks(face, monkeypatch):
     _, real = reading_of(face)
-    stand_in = draw_stand_in(anonymizer.painter.model, np.random.default_rng(0))
-    traits = replace(real.traits, embedding=-real.traits.embedding, identity=-real.traits.identity)
-    other = real._replace(shape=real.shape * 0.8, traits=traits)
-    for a, b in zip(
-        anonymizer.draw(real, stand_in, True), anonymizer.draw(other, stand_in, True), strict=True
-    ):
-        assert np.array_equal(a, b)
+    stand_in, mesh = draw_stand_in(load_face_model(), np.random.default_rng(0)), real.mesh.copy()
+    mesh[[*LIPS, *MOUTH, *BROWS[0], *BROWS[1], 4, 129, 358]] += [2, 5, 0]
+    shown = [shown_to_the_generator(monkeypatch, r, stand_in) for r in (real, real._replace(mesh=mesh))]
+    assert np.array_equal(*shown)
+
+
+def test_no_pixel_of_a_feature_shows_through(group, settings):
+    for face in find_faces(group):
+        patch = settings.anonymizer.replace(group, face, np.random.default_rng(0), True)
+        x, y = np.rint(geometry.transform(patch.to_patch, face.landmarks[17:])).astype(int).T
+        assert patch.opacity[y, x].min() > 0.9 and patch.opacity[y[10:], x[10:]].min() > 0.999
 
 
 def test_every_face_becomes_a_stranger_with_the_same_mouth(group, settings):
@@ -73,25 +73,6 @@ def test_every_face_becomes_a_stranger_with_the_same_mouth(group, settings):
         assert np.linalg.norm(recognizer.embed(group, old) - recognizer.embed(result.image, new)) > 0.55
         mouths.append([points[66, 1] - points[62, 1] for points in (old, new)])
     assert np.corrcoef(np.transpose(mouths))[0, 1] > 0.8
-
-
-@pytest.mark.parametrize(("privacy", "carried"), [(0, True), (0.5, False)])
-def test_a_crease_under_the_lip_carries_over_unless_privacy_is_raised(privacy, carried):
-    anonymizer = make_anonymizer(privacy=privacy)
-    plain = np.array(Image.open(ASSETS / "demo/invented-01/neutral/1.jpg"))
-    face, crease = find_faces(plain)[0], np.zeros(plain.shape[:2], np.float32)
-    cv2.ellipse(crease, np.rint(face.landmarks[57] + [0, 14]).astype(int), (18, 9), 0, 180, 360, 0.5, 3)
-    creased = (plain * (1 - cv2.GaussianBlur(crease, (0, 0), 1.5))[..., None]).astype(np.uint8)
-    before, after = (read_face(load_face_model(), image, face) for image in (plain, creased))
-    stand_in = draw_stand_in(anonymizer.painter.model, np.random.default_rng(0))
-    smooth, folded = (
-        anonymizer.draw(before._replace(state=replace(before.state, folds=r.state.folds)), stand_in, False)
-        for r in (before, after)
-    )
-    darker = (smooth.pixels.astype(int) - folded.pixels).mean(2)
-    x, y = np.rint(smooth.shape[57]).astype(int)
-    assert (darker[y + 2 : y + 10, x - 4 : x + 4].max() > 10) == carried
-    assert not darker[: int(smooth.shape[30, 1])].any()
 
 
 def test_the_key_decides_the_stand_in(face, settings):
@@ -123,13 +104,6 @@ def test_a_tiny_face_is_filled_and_never_blurred(face, method):
 def test_a_face_is_filled_when_no_stand_in_is_a_stranger(face, settings, monkeypatch):
     monkeypatch.setattr(generative, "STRANGER_DISTANCE", 9)
     assert anonymized(face, settings).faces[0].action is Action.FILLED
-
-
-def test_a_portrait_is_an_oval_on_a_plain_ground(group, settings):
-    portraits = anonymized(group, replace(settings, cover=PORTRAIT)).portraits
-    assert len(portraits) == 6
-    for portrait in portraits:
-        assert (portrait[[0, -1], :20] == GROUND).all() and len(find_faces(portrait)) == 1
 
 
 def test_a_grey_photo_stays_grey(face, settings):

@@ -90,7 +90,7 @@ def test_a_new_identity_keeps_only_the_modes(face):
     real, donor = read_face(model, face, find_faces(face)[0]), draw_stand_in(model, rng)
     other = real._replace(
         traits=replace(real.traits, identity=rng.normal(size=48)),
-        state=replace(real.state, expression=rng.normal(size=real.state.expression.shape)),
+        state=replace(real.state, code=rng.normal(size=real.state.code.shape)),
     )
     alter = Alter(mmda, Edit(identity=True))
     before, first, second = (

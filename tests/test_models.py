@@ -47,8 +47,8 @@ def test_a_damaged_conversion_is_made_again(model, tmp_path, monkeypatch):
     assert converted(model, bytes.upper) == WEIGHTS.upper()
 
 
-def test_the_assets_stay_under_25_megabytes():
-    assert sum(path.stat().st_size for path in ASSETS.rglob("*")) < 25e6
+def test_the_assets_stay_under_40_megabytes():
+    assert sum(path.stat().st_size for path in ASSETS.rglob("*")) < 40e6
 
 
 @pytest.mark.parametrize("name", ["m.dat", "m.dat.bz2"])
@@ -70,12 +70,9 @@ def test_a_download_that_hangs_ends_with_a_message(model, monkeypatch):
         replace(model, url=f"http://127.0.0.1:{silent.getsockname()[1]}/m.dat").path()
 
 
-def test_a_face_model_states_its_crop_size_and_code(tmp_path, face):
-    usual = load_face_model()
-    replace(usual, crop_size=256, template=usual.template * 256 / 192).save(tmp_path / "faces.npz")
-    larger = FaceModel.load(tmp_path / "faces.npz")
-    assert larger.mesh.drape(face[:128, :128], larger.template).shape == (256, 256, 3)
-    assert larger.mesh.reference == pytest.approx(usual.mesh.reference, abs=1)
-    replace(usual, code_names=("smile",)).save(tmp_path / "faces.npz")
-    with pytest.raises(MienError, match="expression code"):
+def test_a_face_model_of_another_code_is_refused(tmp_path):
+    load_face_model().save(tmp_path / "faces.npz")
+    assert FaceModel.load(tmp_path / "faces.npz").crop_size == 256
+    replace(load_face_model(), code_names=("smile",)).save(tmp_path / "faces.npz")
+    with pytest.raises(MienError, match="another version"):
         FaceModel.load(tmp_path / "faces.npz")

@@ -14,8 +14,10 @@ from mien.core.datasets.store import load_dataset
 from mien.core.evaluation.study.faces import faces_of
 from mien.core.evaluation.study.report import html_report
 from mien.core.evaluation.study.results import load_study
+from mien.core.jobs.refits import is_outdated
 from mien.core.jobs.runs import Run, samples_of
 from mien.core.jobs.status import State, find_job
+from mien.core.methods.attribute_models import load_attributes
 
 PHOTO = ASSETS / "demo/invented-01/happy/1.jpg"
 
@@ -34,7 +36,10 @@ def test_its_data_set_opens_and_ranks_as_it_did(mien):
     assert find_landmark_set("again").indices == saved.indices
 
 
-def test_its_run_and_its_attribute_model_still_draw(mien, tmp_path):
+def test_its_run_and_its_attribute_model_are_refitted_once_and_lose_nothing(mien, tmp_path, home, no_lpips):
+    before = {
+        path.read_bytes() for kind in ("runs", "attribute-models") for path in (home / kind).rglob("*.*")
+    }
     status = find_job("tuned").status()
     assert status.state is State.FINISHED and len(status.epochs) == len(samples_of("tuned")) == 1
     assert Run.load("tuned").landmark_weights.sum() == 9
@@ -44,6 +49,15 @@ def test_its_run_and_its_attribute_model_still_draw(mien, tmp_path):
     ):
         code, printed = mien(*command, PHOTO, "-o", tmp_path / command[0])
         assert code == 0 and "1 redrawn" in printed
+    lost = before - {path.read_bytes() for path in home.rglob("*.*") if path.is_file()}
+    assert not lost and find_job("tuned").status().state is State.FINISHED
+    assert not is_outdated("tuned") and set(load_attributes("groups").codes_) == {"group", "expression"}
+
+
+def test_a_run_that_starts_from_its_run_refits_that_first(mien, no_lpips):
+    code, printed = mien("train", "Synthetic six", "--start", "tuned", "--images", 12, "--name", "child")
+    assert code == 0, printed
+    assert not is_outdated("tuned") and find_job("tuned").status().state is State.FINISHED
 
 
 def test_its_study_shows_its_figures_and_faces():

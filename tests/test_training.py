@@ -3,15 +3,9 @@ import pytest
 import torch
 
 from mien.core.base.errors import MienError
-from mien.core.base.models import ASSETS, DEFAULT_MODEL
 from mien.core.base.runtime import session
-from mien.core.faces import recognizer
-from mien.core.faces.landmarks import find_faces
-from mien.core.synthesis.face_model import FaceModel
 from mien.train.devices import image_tensor
-from mien.train.learning.batches import Batches
 from mien.train.learning.compact import CompactTrainee
-from mien.train.learning.corpus import align, find_training_faces
 from mien.train.learning.loop import train
 from mien.train.learning.muon import Muon
 from mien.train.networks.export import as_onnx
@@ -31,19 +25,6 @@ def test_a_resumed_run_ends_like_an_unbroken_one(batches, tmp_path):
     assert [seen for seen, _ in train(resumed, batches, tmp_path / "broken", 8, 2)] == [6, 8]
     torch.testing.assert_close(resumed.networks.state_dict(), whole.networks.state_dict())
     assert not torch.equal(whole.average.stem.weight, trainee(8).average.stem.weight)
-
-
-def test_a_swaps_target_is_someone_else_in_the_same_surround(monkeypatch):
-    monkeypatch.setattr("mien.train.learning.batches.SWAP_SHARE", 1)
-    model = FaceModel.load(DEFAULT_MODEL / "faces.npz")
-    corpus = align(
-        find_training_faces([ASSETS / "demo/invented-01/happy/1.jpg"]), model.template, model.crop_size
-    )
-    batch = Batches(corpus, model, swaps=True).of(np.zeros(1, int), np.random.default_rng(0))
-    outside = batch.masks[0, ..., 0] == 0
-    assert np.array_equal(batch.targets[0][outside], corpus.crops[0][outside])
-    assert np.linalg.norm(recognizer.embed(batch.targets[0], batch.shapes[0]) - corpus.embeddings[0]) > 0.5
-    assert np.abs(find_faces(batch.targets[0])[0].landmarks - batch.shapes[0])[17:].mean() < 2
 
 
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
@@ -72,10 +53,8 @@ def test_a_diverged_run_says_so(batches, tmp_path):
 def test_the_exported_generator_draws_what_torch_does(batches):
     generator, batch = trainee(8).average, batches.draw(1, np.random.default_rng(0))
     generator.head.weight.mul_(10)
-    exported = as_onnx(generator, 192)
-    expected = generator(image_tensor(batch.canvases, CPU), torch.from_numpy(batch.styles))[0].permute(
-        1, 2, 0
-    )
-    [drawn] = session(exported).run(None, {"canvas": batch.canvases[0], "style": batch.styles[0]})
+    exported = as_onnx(generator, 256)
+    expected = generator(image_tensor(batch.canvases, CPU))[0].permute(1, 2, 0)
+    [drawn] = session(exported).run(None, {"canvas": batch.canvases[0]})
     assert np.abs(drawn - (expected.numpy() * 127.5 + 127.5).clip(0, 255)).max() < 1.5
     assert b".py" not in exported

@@ -5,7 +5,7 @@ import numpy as np
 from mien.core.base.arrays import Array
 from mien.core.base.choices import ReferenceFrame
 from mien.core.faces import geometry
-from mien.core.synthesis.face_model import average_face
+from mien.core.faces.average import average_face
 
 ANCHORS = [36, 39, 42, 45, 33]  # eye corners and the base of the nose
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from mien.core.analysis.curves import ORDERS, Curves
 from mien.core.analysis.results import Analysis
-from mien.core.synthesis.face_model import average_face
+from mien.core.faces.average import average_face
 
 
 def score_table(analysis: Analysis, k: int | None = None) -> pd.DataFrame:

@@ -114,6 +114,11 @@ RECOGNIZER = Model(
     _DLIB.format("dlib_face_recognition_resnet_model_v1.dat"),
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
 )
+PERSON_SEGMENTER = Model(
+    "selfie_segmentation.tflite",
+    _MEDIAPIPE.format("selfie_segmentation.tflite", 1683332563830600),
+    "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
+)
 RESNET18 = Model(
     "resnet18.a1_in1k.safetensors",
     _HUB.format("timm/resnet18.a1_in1k", "model.safetensors"),

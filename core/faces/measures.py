@@ -48,6 +48,12 @@ class Pose(NamedTuple):
             [np.arcsin(across[2]), np.arctan2(down[2], back[2]), np.arctan2(across[1], across[0])]
         )
 
+    @property
+    def handles(self) -> Array:
+        """Two points of the picture that fix the head's place, size and roll."""
+        roll = np.radians(self.degrees[2])
+        return self.centre[:2] + self.size * np.array([[0, 0], [np.cos(roll), np.sin(roll)]])
+
     def form(self, mesh: Mesh) -> Mesh:
         """The mesh as seen from the front, at size 1."""
         return np.asarray((mesh - self.centre) @ self.axes.T / self.size)

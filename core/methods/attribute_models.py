@@ -15,15 +15,15 @@ from mien.core.base.models import ASSETS
 from mien.core.base.pools import Progress, parallel_map, quietly
 from mien.core.base.shelves import ATTRIBUTE_MODELS
 from mien.core.datasets.dataset import Dataset
+from mien.core.datasets.store import load_dataset
 from mien.core.faces.landmarks import face_near
 from mien.core.methods.mmda import MMDA
-from mien.core.synthesis.face_model import CODE, FaceModel, load_face_model
+from mien.core.synthesis.code import CODE, POSE, entries
+from mien.core.synthesis.face_model import IDENTITY_SIZE, load_face_model
 from mien.core.synthesis.reader import Reading, read_face
-from mien.core.synthesis.stand_ins import StandIn
 
 SHIPPED = ASSETS / "attributes.json"
 EXPRESSION = "expression"
-POSE = 2  # yaw and pitch open the code, and no edit touches them
 FAIRFACE_RACES = {
     "East Asian": "East or Southeast Asian",
     "Southeast Asian": "East or Southeast Asian",
@@ -35,9 +35,9 @@ FAIRFACE_RACES = {
 _AGE_BANDS = ("under 30", "30-49", "50+")
 
 
-def vector_of(model: FaceModel, identity: Array, expression: Array) -> Array:
+def vector_of(identity: Array, code: Array) -> Array:
     """The numbers that fix a face's shape and texture, apart from pose and light."""
-    return np.r_[identity, StandIn(identity).wearing(model, expression)[0][POSE:]]
+    return np.r_[identity, code[POSE:]]
 
 
 def read_photo(dataset: Dataset, index: int) -> Reading:
@@ -77,22 +77,23 @@ def fit_attributes(
     labels = {mode.casefold(): attribute_labels(dataset, mode.casefold()) for mode in modes}
     labelled = np.flatnonzero(np.all([y != "" for y in labels.values()], 0))
     rows = labelled if rows is None else np.intersect1d(rows, labelled)
-    model = load_face_model()
-    readings = list(
-        progress(
-            parallel_map(lambda row: read_photo(dataset, int(row))[3:], rows), len(rows), "Reading faces"
-        )
-    )
-    happy, sad, neutral = np.array(
-        [
-            [state.expression[CODE.index(name)] for name in ("happy", "sad", "neutral")]
-            for _, state in readings
-        ]
-    ).T
-    guessed = np.where(happy > 0.2, "happy", np.where(sad > neutral, "sad", "neutral"))
+
+    def described(row: int) -> tuple[Array, Array]:
+        real = read_photo(dataset, row)
+        return real.traits.identity, real.state.code
+
+    faces = list(progress(parallel_map(described, rows.tolist()), len(rows), "Reading faces"))
+    guessed = np.array([_expression_in(code) for _, code in faces])
     expressions = {EXPRESSION: dataset.emotions[rows] if all(dataset.emotions) else guessed}
-    vectors = np.array([vector_of(model, traits.identity, state.expression) for traits, state in readings])
+    vectors = np.array([vector_of(*face) for face in faces])
     return MMDA().fit(vectors, {mode: y[rows] for mode, y in labels.items()} | expressions)
+
+
+def _expression_in(code: Array) -> str:
+    smile, frown = (
+        code[entries(*parts)].mean() for parts in (["mouthSmile"], ["mouthFrown", "mouthShrugLower"])
+    )
+    return "happy" if smile > 0.2 else "sad" if frown > 0.3 else "neutral"
 
 
 def write_attributes(mmda: MMDA, path: Path) -> None:
@@ -110,7 +111,21 @@ def save_attributes(name: str, dataset: Dataset, modes: Sequence[str], progress:
 def load_attributes(name: str | None = None) -> MMDA:
     if name is None:
         return _load(SHIPPED, None)
-    return _load(ATTRIBUTE_MODELS.folder(name) / "model.json", ATTRIBUTE_MODELS.version(name))
+    path = ATTRIBUTE_MODELS.folder(name) / "model.json"
+    mmda = _load(path, ATTRIBUTE_MODELS.version(name))
+    return mmda if len(mmda.mean_) == IDENTITY_SIZE + len(CODE) - POSE else _refitted(name, path, mmda)
+
+
+def _refitted(name: str, path: Path, old: MMDA) -> MMDA:
+    """A model of Mien 0.1.0 is over another code. Its set and its modes make it again, and its file is kept."""
+    about = ATTRIBUTE_MODELS.read(name)
+    mmda = fit_attributes(
+        load_dataset(about["datasets"][0]), [mode for mode in old.codes_ if mode != EXPRESSION]
+    )
+    write_atomically(path.with_name("model-0.1.0.json"), path.read_bytes())
+    write_attributes(mmda, path)
+    ATTRIBUTE_MODELS.write(name, about)
+    return mmda
 
 
 @lru_cache(maxsize=4)

@@ -24,7 +24,8 @@ def make_anonymizer(
     """`model` is a run's name or a model's folder. A run brings the landmark set it was trained with."""
     run = None
     if model and (RUNS.has(model) or not Path(model).is_dir()):
-        from mien.core.jobs.runs import Run, model_of
+        from mien.core.jobs.refits import current_model_of
+        from mien.core.jobs.runs import Run
 
         run = Run.load(model)
     if method is Method.LANDMARKS and landmark_weights is None and run:
@@ -40,7 +41,7 @@ def make_anonymizer(
             raise MienError(f"The method '{method}' uses no model.")
         return controls.Control(_CONTROLS[method])
 
-    folder = DEFAULT_MODEL if not model else model_of(model) if run else Path(model).absolute()
+    folder = DEFAULT_MODEL if not model else current_model_of(model) if run else Path(model).absolute()
     preset = run.preset if run else Preset.COMPACT
     if preset is not Preset.COMPACT and landmark_weights is None:
         raise MienError(

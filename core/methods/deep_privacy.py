@@ -9,10 +9,10 @@ import numpy as np
 from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.base.runtime import session
 from mien.core.faces import geometry
+from mien.core.faces.average import average_face
 from mien.core.faces.landmarks import Face
 from mien.core.methods.base import Anonymizer, Patch
 from mien.core.synthesis import canvas
-from mien.core.synthesis.face_model import average_face
 
 
 def face_box(shape: Points, size: int) -> Array:

@@ -1,27 +1,33 @@
 """The default anonymizer, and the thesis's method on the same weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
-from mien.core.faces import recognizer
+from mien.core.faces import geometry, recognizer
 from mien.core.faces.landmarks import Face
+from mien.core.faces.measures import pose_of
+from mien.core.faces.mesh import OVAL, Mesh, landmarks_of
 from mien.core.methods.base import Anonymizer, CannotRedraw, FaceReplacer, Patch
-from mien.core.synthesis import drawing, reader
+from mien.core.synthesis import drawing, heads, reader, shaping
+from mien.core.synthesis.canvas import GROUND
+from mien.core.synthesis.carrying import coarsened, unlinkable
 from mien.core.synthesis.drawing import Drawn
 from mien.core.synthesis.painter import Painter
-from mien.core.synthesis.reader import Reading
-from mien.core.synthesis.stand_ins import StandIn, coarsened, draw_stand_in
+from mien.core.synthesis.portraits import draw_portrait
+from mien.core.synthesis.reader import FaceState, Reading
+from mien.core.synthesis.stand_ins import StandIn, childlike, draw_stand_in, draw_stranger
 
 STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
 CLIP_MARGIN = 0.08  # a lasting stand-in is checked on one picture, and others can come about this much nearer
+CHILD_ALLOWANCE = 0.15  # it puts different children so much nearer to each other than adults
 ATTEMPTS = 16
 
 
 @dataclass
 class Generative(Anonymizer):
-    """A stand-in wears the face's expression code.
+    """A stand-in wears the face's expression.
 
     With `landmark_weights` it wears those landmarks of the real face instead, where they are. That
     is the thesis's method. It is a subject of study, so its faces are not checked to be strangers.
@@ -29,7 +35,9 @@ class Generative(Anonymizer):
 
     painter: Painter
     landmark_weights: Array | None = None
-    privacy: float = 0  # from 0 to 1: how much of the code's detail, and of the person's traits, is given up
+    privacy: float = (
+        0  # from 0 to 1: how much of the expression's detail, and of the person's traits, is given up
+    )
 
     @property
     def fingerprint(self) -> str:
@@ -38,12 +46,11 @@ class Generative(Anonymizer):
 
     @property
     def patch_size(self) -> int:
-        return self.painter.model.crop_size
+        return heads.SIDE
 
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, in_place: bool) -> Patch:
         real = reader.read_face(self.painter.model, image, face)
-        _, drawn = self.choose_stand_in(real, in_place, rng)
-        return Patch(drawn.pixels, drawn.opacity, real.to_crop)
+        return _patch(real, self.choose_stand_in(real, in_place, rng)[1], in_place)
 
     def observe(self, image: Rgb, face: Face) -> Array:
         return reader.observe(self.painter.model, image, face)
@@ -51,13 +58,14 @@ class Generative(Anonymizer):
     def for_person(self, image: Rgb, face: Face, rng: np.random.Generator, in_place: bool) -> FaceReplacer:
         model = self.painter.model
         first = reader.read_face(model, image, face)
-        stand_in, traits = self.choose_stand_in(first, in_place, rng, CLIP_MARGIN)[0], first.traits
+        stand_in, drawn = self.choose_stand_in(first, in_place, rng, CLIP_MARGIN)
+        ground = first.crop if in_place else np.full_like(drawn.pixels, GROUND)
+        stand_in, traits = shaping.vetted(model, stand_in, drawn.over(ground), drawn.mesh), first.traits
 
         def replacer(image: Rgb, face: Face, observed: Array | None) -> Patch:
             observed = self.observe(image, face) if observed is None else observed
             real = reader.read_again(model, image, face, traits, observed)
-            drawn = self.draw(real, stand_in, in_place)
-            return Patch(drawn.pixels, drawn.opacity, real.to_crop)
+            return _patch(real, self.draw(real, stand_in, in_place), in_place)
 
         return replacer
 
@@ -65,6 +73,7 @@ class Generative(Anonymizer):
         self, real: Reading, in_place: bool, rng: np.random.Generator, margin: float = 0
     ) -> tuple[StandIn, Drawn]:
         """Draw stand-ins until one is a stranger to the person."""
+        margin -= CHILD_ALLOWANCE * childlike(self.painter.model, real.traits.identity)
         for attempt in range(ATTEMPTS):
             stand_in = self.propose(real, rng, in_place, attempt)
             drawn = self.draw(real, stand_in, in_place)
@@ -74,22 +83,46 @@ class Generative(Anonymizer):
         raise CannotRedraw("every stand-in tried still resembled the person")
 
     def propose(self, real: Reading, rng: np.random.Generator, in_place: bool, attempt: int) -> StandIn:
-        suiting = real.traits.identity if in_place else None
-        return draw_stand_in(self.painter.model, rng, suiting, 1 - self.privacy - attempt / 4)
+        model = self.painter.model
+        if in_place:
+            return draw_stranger(model, rng, real.traits, 1 - self.privacy - attempt / 4)
+        return draw_stand_in(model, rng, childlike(model, real.traits.identity) > 0.5)
 
     def needs_stranger(self) -> bool:
         return self.landmark_weights is None
 
     def draw(self, real: Reading, stand_in: StandIn, in_place: bool) -> Drawn:
-        pins = None if self.landmark_weights is None else (real.shape, self.landmark_weights)
-        state = replace(
-            real.state,
-            expression=coarsened(self.painter.model, real.state.expression, self.privacy),
-            folds=real.state.folds * (0 if pins else max(0, 1 - 2 * self.privacy)),
-        )
-        return drawing.draw(self.painter, stand_in, state, real.crop if in_place else None, pins)
+        model = self.painter.model
+        if self.landmark_weights is None:
+            state = coarsened(model, real.state if in_place else unlinkable(model, real.state), self.privacy)
+            return self.wearing(real if in_place else None, stand_in, state)
+        mesh, state = shaping.by_landmarks(model, stand_in, real.state, real.shape, self.landmark_weights)
+        return self._painted(real if in_place else None, stand_in, state, mesh)
+
+    def wearing(self, place: Reading | None, stand_in: StandIn, state: FaceState) -> Drawn:
+        """In the place of a real face, within its outline, or else as a portrait."""
+        model = self.painter.model
+        if place is None:
+            mesh = shaping.shaped(model, stand_in, state, model.usual_pose(state.code))
+        else:
+            mesh = shaping.shaped(model, stand_in, state, pose_of(place.mesh), place.mesh[OVAL, :2])
+        return self._painted(place, stand_in, state, mesh)
+
+    def _painted(self, place: Reading | None, stand_in: StandIn, state: FaceState, mesh: Mesh) -> Drawn:
+        if place is None:
+            return draw_portrait(self.painter, stand_in, state, mesh)
+        return drawing.draw(self.painter, stand_in, state, mesh, place.crop, place.mesh)
+
+
+def _patch(real: Reading, drawn: Drawn, in_place: bool) -> Patch:
+    """A portrait is drawn level and at one size, so it lies over the real head by their poses."""
+    if in_place:
+        return Patch(drawn.pixels, drawn.opacity, real.to_crop, real.state.unseen)
+    source, target = (pose_of(mesh).handles for mesh in (real.mesh, drawn.mesh))
+    to_patch = geometry.similarity(geometry.transform(geometry.invert(real.to_crop), source), target)
+    return Patch(drawn.pixels, drawn.opacity, to_patch, real.state.unseen)
 
 
 def _is_stranger(real: Reading, drawn: Drawn, margin: float) -> bool:
-    shown = recognizer.embed(drawn.over(real.crop), drawn.shape)
+    shown = recognizer.embed(drawn.over(real.crop), landmarks_of(drawn.mesh))
     return bool(np.linalg.norm(shown - real.traits.embedding) > STRANGER_DISTANCE + margin)

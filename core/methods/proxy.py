@@ -22,10 +22,8 @@ class Proxy(Anonymizer):
         self._proxies = [read_face(self._model, image, find_faces(image)[0]) for image in images]
 
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, in_place: bool) -> Patch:
-        to_crop, crop, _, _, state = read_face(self._model, image, face)
-        proxy = min(
-            self._proxies, key=lambda other: np.linalg.norm(other.state.expression - state.expression)
-        )
+        to_crop, crop, *_, state = read_face(self._model, image, face)
+        proxy = min(self._proxies, key=lambda other: np.linalg.norm(other.state.code - state.code))
         pixels, mask = proxy.crop, canvas.outline_mask(len(crop), proxy.shape)
         gain = np.divide(cv2.mean(crop, mask)[:3], cv2.mean(pixels, mask)[:3])
         opacity = cv2.GaussianBlur(mask, (0, 0), 3).astype(np.float32) / 255

@@ -60,7 +60,13 @@ def plain_ground(width: int, height: int) -> Rgb:
 
 
 def on_plain_ground(patch: Patch) -> Rgb:
-    return cv2.blendLinear(patch.pixels, np.full_like(patch.pixels, GROUND), patch.opacity, 1 - patch.opacity)
+    """Turned back to the roll that the head has in the photo."""
+    level = cv2.blendLinear(
+        patch.pixels, np.full_like(patch.pixels, GROUND), patch.opacity, 1 - patch.opacity
+    )
+    roll = np.degrees(np.arctan2(patch.to_patch[1, 0], patch.to_patch[0, 0]))
+    turn = cv2.getRotationMatrix2D(((len(level) - 1) / 2,) * 2, roll, 1)
+    return cv2.warpAffine(level, turn, level.shape[:2], flags=cv2.INTER_CUBIC, borderValue=(GROUND,) * 3)
 
 
 def _with_grain(pixels: Rgb, original: Rgb, opacity: Array, rng: np.random.Generator) -> Rgb:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.arrays import Array, Rgb
 from mien.core.base.errors import MienError
 from mien.core.base.models import DEFAULT_MODEL
 from mien.core.base.runtime import on_gpu, session
-from mien.core.synthesis import canvas
 from mien.core.synthesis.face_model import FaceModel
 
 FILES = ("faces.npz", "generator.onnx")
@@ -36,15 +35,9 @@ class Painter:
         """A cluster's worker loads the model from its folder, or from its own Mien, once."""
         return load_painter, () if self._folder == DEFAULT_MODEL else (self._folder,)
 
-    def paint(self, style: Array, shape: Points, mask: Array, surround: Rgb, pinned: Array | None) -> Rgb:
-        """A crop with the face that `style` and `shape` describe. Use only what lies under `mask`."""
-        pinned = np.zeros(68) if pinned is None else pinned
-        shown = canvas.compose(self.model.mesh, self.model.texture(style), shape, pinned, surround, mask)
-        return np.ascontiguousarray(self._generator.run(None, {"canvas": shown, "style": style})[0])
-
-    def portray(self, style: Array, shape: Points, pinned: Array | None) -> Rgb:
-        everywhere = np.full((self.model.crop_size,) * 2, 255, np.uint8)
-        return self.paint(style, shape, everywhere, np.zeros((*everywhere.shape, 3), np.uint8), pinned)
+    def paint(self, shown: Array) -> Rgb:
+        """The photograph of a canvas. Use only what lies under its mask."""
+        return np.ascontiguousarray(self._generator.run(None, {"canvas": shown})[0])
 
 
 def load_painter(folder: Path = DEFAULT_MODEL) -> Painter:

@@ -4,92 +4,75 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mien.core.base.arrays import Array, Points
-from mien.core.synthesis.face_model import CODE, IDENTITY_SIZE, MARKINGS_SIZE, FaceModel
+from mien.core.base.arrays import Array
+from mien.core.faces.mesh import VERTICES, Mesh
+from mien.core.synthesis.code import MESH_CODE
+from mien.core.synthesis.face_model import IDENTITY_SIZE, MARKINGS_SIZE, TRAITS, FaceModel
+from mien.core.synthesis.reader import Traits
 
-CANDIDATES = 64
-PLANNED_DISTANCE = 0.72  # a drawn face ends about this far from the person, give or take 0.06
-AGE, TONE, BEARD = 1, 2, 3  # columns of FaceModel.traits
-# Gender, age and beard lean towards the person's, to suit the hair and body. The light carries the skin tone.
-_TRAITS_KEPT, _TRAIT_MEANS, _TRAIT_SPREADS = np.array(
-    [[0.9, 0.4, 0, 0.4], [0, -0.1, 0, -0.4], [0.3, 0.7, 1, 0.4]]
+SPREAD = 0.8  # of real identities' spread; farther out, a linear model's faces are no longer people
+# In place, the outline, the light and the expression already resemble the person. So much of the opposite cancels that.
+COUNTERWEIGHT = 0.55
+# For each of TRAITS: how far a stand-in leans towards the person, to suit the hair and body; its mean; its spread.
+_KEPT, _MEANS, _SPREADS = np.array(
+    [[0.8, 0.5, 0, 0.4, 0.4, 0], [0, -0.1, 0, 0, -0.3, -0.6], [0.3, 0.5, 0.3, 0.7, 0.4, 0.3]]
 )
-# These say most about the person, so they are read against the face's own rest.
-_PERSONAL = ("brow", "upper lip", "lower lip", "lip to nose", "mouth width", "corner lift", "pitch")
-_RELATIVE = np.array([any(part in name for part in _PERSONAL) for name in CODE])
-_SMILE = ("yaw", "pitch", "lip gap", "happy")
-_EMOTIONAL = (
-    *_SMILE,
-    "mouth width",
-    "corner lift, right",
-    "corner lift, left",
-    "sad",
-    "surprise",
-    "angry",
-    "fear",
-)
+_OWN_MEANS, _OWN_SPREADS = np.array([[0, -0.4, 0, 0, -0.5, -0.6], [0.9, 0.5, 0.3, 0.8, 0.4, 0.3]])
+_CHILD, _CHILD_RANGE = (
+    TRAITS.index("child"),
+    (1.4, 2.6),
+)  # one adult in thirty is above the first, and half the children above the last
+_CHILDHOOD = 3.5 * np.eye(len(TRAITS))[_CHILD]
 
 
 @dataclass(frozen=True)
 class StandIn:
     identity: Array
-    quirks: Points = field(default_factory=lambda: np.zeros((68, 2)))  # what its shape has of its own
+    quirks: Mesh = field(default_factory=lambda: np.zeros((VERTICES, 3)))  # what its form has of its own
     markings: Array = field(default_factory=lambda: np.zeros(MARKINGS_SIZE))  # and its skin
+    bias: Array = field(
+        default_factory=lambda: np.zeros(len(MESH_CODE))
+    )  # what its looks add to every reading
 
-    def wearing(self, model: FaceModel, expression: Array) -> tuple[Array, Points]:
-        """The code and the shape of this person with that expression."""
-        code = expression + _RELATIVE * (self.identity @ model.resting_code)
-        return code, model.shape(self.identity, code) + self.quirks
-
-
-def expression_of(model: FaceModel, code: Array, identity: Array) -> Array:
-    """The code less what the person would show at rest, such as low brows or full lips."""
-    return np.asarray(code - _RELATIVE * (identity @ model.resting_code))
+    def trait(self, model: FaceModel, name: str) -> float:
+        return float(self.identity @ model.traits[:, TRAITS.index(name)])
 
 
-def coarsened(model: FaceModel, expression: Array, privacy: float) -> Array:
-    """The whole expression at 0, what its emotions imply at 0.5, and only the smile at 1."""
-    steps = [
-        expression,
-        *(
-            model.likeliest_code({name: expression[CODE.index(name)] for name in kept})
-            for kept in (_EMOTIONAL, _SMILE)
-        ),
-    ]
-    return np.asarray(np.clip(1 - np.abs(2 * privacy - np.arange(3)), 0, 1) @ steps)
+def draw_stand_in(model: FaceModel, rng: np.random.Generator, child: bool = False) -> StandIn:
+    """A random person. The more such people differ, the less an expression links their portraits."""
+    traits = rng.normal(_OWN_MEANS, _OWN_SPREADS) + child * _CHILDHOOD
+    return _random(model, rng, np.zeros(IDENTITY_SIZE), traits, 1.25)
 
 
-def draw_stand_in(
-    model: FaceModel, rng: np.random.Generator, suiting: Array | None = None, closely: float = 1
-) -> StandIn:
-    """A random person. Given `suiting`, one who suits that identity's hair and body but is unlike it.
-
-    `closely` is how much of its perceived gender, age and beard is kept, from 1 down.
-    """
-    if suiting is None:
-        identity = _with_traits(
-            rng.normal(size=IDENTITY_SIZE), model.traits[:, [AGE, BEARD]], rng.normal([-0.4, -0.6], 0.5)
-        )
-    else:
-        identity = _stranger_to(suiting, model, rng, max(closely, -1))
-    quirks = rng.normal(size=len(model.shape_quirks)).clip(-2, 2) @ model.shape_quirks
-    markings = rng.normal(size=len(model.upper_markings)).clip(-2, 2) @ model.upper_markings
-    return StandIn(identity, 0.7 * quirks.reshape(68, 2), 0.7 * markings)
-
-
-def _stranger_to(person: Array, model: FaceModel, rng: np.random.Generator, closely: float) -> Array:
-    """The first candidate that is far enough. The farthest would point back at the person."""
-    kept = (
-        closely
-        * np.linspace(1, 0, CANDIDATES)[:, None]
-        * _TRAITS_KEPT
-        * np.rint(person @ model.traits).clip(-2, 2)
+def draw_stranger(model: FaceModel, rng: np.random.Generator, person: Traits, closely: float = 1) -> StandIn:
+    """One who suits the person's hair and body. As `closely` falls from 1, they suit less and differ more."""
+    own = np.rint(person.identity @ model.traits).clip(-2, 2) * _KEPT
+    childhood = childlike(model, person.identity) * _CHILDHOOD * np.clip(1 + closely / 3, 0, 1)
+    away = -COUNTERWEIGHT * min(1.5 - closely / 2, 2)
+    traits = max(closely, -1) * own + childhood + rng.normal(_MEANS, _SPREADS)
+    drawn = _random(model, rng, away * person.identity.clip(-2.5, 2.5), traits)
+    build = (person.build.clip(-2, 2) @ model.motions).reshape(-1, 3)
+    return StandIn(
+        drawn.identity, drawn.quirks + away * build, drawn.markings + away * person.markings.clip(-2, 2)
     )
-    traits = kept + rng.normal(_TRAIT_MEANS, _TRAIT_SPREADS, kept.shape)
-    candidates = _with_traits(rng.normal(size=(CANDIDATES, IDENTITY_SIZE)), model.traits, traits)
-    unit_lengths = 1 / np.linalg.norm(model.identity_map[1:], axis=0)  # in the recogniser's distances
-    far = np.linalg.norm((candidates - person) * unit_lengths, axis=1) > PLANNED_DISTANCE
-    return np.asarray(candidates[np.argmax(far * 1 + (candidates @ person < 0))])
+
+
+def _random(
+    model: FaceModel, rng: np.random.Generator, centre: Array, traits: Array, spread: float = 1
+) -> StandIn:
+    def normal(size: int) -> Array:
+        return spread * rng.normal(size=size).clip(-2, 2)
+
+    return StandIn(
+        _with_traits(centre + SPREAD * normal(IDENTITY_SIZE), model.traits, traits),
+        0.6 * (normal(len(model.quirks)) @ model.quirks).reshape(-1, 3),
+        0.5 * normal(MARKINGS_SIZE),
+    )
+
+
+def childlike(model: FaceModel, identity: Array) -> float:
+    """From 0 to 1."""
+    return float(np.interp(identity @ model.traits[:, _CHILD], _CHILD_RANGE, (0, 1)))
 
 
 def _with_traits(identity: Array, axes: Array, values: Array) -> Array:

@@ -9,11 +9,11 @@ from mien.core.base.keys import Key
 from mien.core.datasets.augment import augment
 from mien.core.datasets.dataset import Dataset
 from mien.core.faces import geometry
+from mien.core.faces.average import average_face
 from mien.core.faces.landmarks import find_faces
 from mien.core.methods.base import Anonymizer
 from mien.core.pipeline.photo import anonymize_image
 from mien.core.pipeline.settings import Settings
-from mien.core.synthesis.face_model import average_face
 
 THUMBNAIL = 288
 

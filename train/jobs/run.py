@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from mien.core.base.models import DEFAULT_MODEL
 from mien.core.base.shelves import RUNS
 from mien.core.datasets.dataset import Dataset
 from mien.core.datasets.store import load_dataset
+from mien.core.jobs.refits import is_outdated, set_aside
 from mien.core.jobs.runs import DEFAULT_START, SCRATCH, Run
-from mien.core.jobs.status import Job, Status
+from mien.core.jobs.status import Job, State, Status
 from mien.core.media.previews import jpeg
 from mien.core.methods.base import Anonymizer
 from mien.core.methods.deep_privacy import DeepPrivacy
@@ -31,13 +33,17 @@ from mien.train.quality import image_quality, why_no_lpips
 HELD_OUT_SHARE, HELD_OUT_PHOTOS, SHOWN = 0.2, 30, 8
 EPOCH_IMAGES = (240, 12_000)  # an epoch is one pass over the faces and their mirror images, within these
 PATIENCE, MIN_GAIN = 5, 0.005
-MAX_FACES = 60_000  # 110 kB of memory each
+MAX_FACES = 40_000  # 210 kB of memory each
 
 
 def train_run(job: Job, status: Status) -> Iterator[None]:
     """Keeps `status` current, and yields whenever it is safe to stop."""
     run, checkpoint = Run.load(job.name), job.folder / "checkpoint.safetensors"
     dataset, model = load_dataset(run.dataset), load_face_model()
+    if is_outdated(job.name):
+        set_aside(job)
+    if run.start not in (DEFAULT_START, SCRATCH):
+        yield from refit(run.start)
     status.message = "Preparing the faces."
     yield
     training, held_out = _split(dataset)
@@ -45,7 +51,6 @@ def train_run(job: Job, status: Status) -> Iterator[None]:
         corpus_of(
             (dataset.image(i) for i in rows),
             dataset.measurements["landmarks"][rows],
-            model.template,
             model.crop_size,
         )
         for rows in (training, held_out[:SHOWN])
@@ -91,6 +96,16 @@ def train_run(job: Job, status: Status) -> Iterator[None]:
     status.message = f"{ending}{verdict}: {outcome}." + (
         why_no_lpips() and f" LPIPS is left empty. {why_no_lpips()}"
     )
+
+
+def refit(name: str) -> Iterator[None]:
+    """Train an outdated run again, within a job that needs it."""
+    if is_outdated(name):
+        job = Job(RUNS, name)
+        status = replace(job.status(), state=State.RUNNING)
+        job.report(status)
+        yield from train_run(job, status)
+        job.report(replace(status, state=State.FINISHED))
 
 
 def _split(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:

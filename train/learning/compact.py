@@ -1,4 +1,4 @@
-"""How the compact generator learns: pixels, features and identity, then an adversary."""
+"""How the compact generator learns: pixels and features, then an adversary."""
 
 import copy
 from pathlib import Path
@@ -17,7 +17,6 @@ from mien.train.learning.muon import Muon
 from mien.train.networks.critics import Discriminator, FaceFeatures, TextureFeatures
 from mien.train.networks.export import as_onnx, weights_in
 from mien.train.networks.generator import Generator
-from mien.train.networks.teacher import Teacher
 
 WIDTHS = (32, 64, 96, 160, 224)
 FINE_TUNING_RATE = 0.3  # of the full learning rate
@@ -25,12 +24,16 @@ PATCH = 96
 WEIGHTS = {
     "pixels": 3.0,
     "features": 1.0,
-    "identity": 0.4,
-    "expression": 0.04,
+    "colour": 6.0,
     "adversary": 0.11,
 }
 ADVERSARY_FROM = 0.1  # share of the run: until then the discriminator would win too easily
 AVERAGE_HALF_LIFE = 0.015  # share of the run
+
+
+def _tints(image: Tensor) -> Tensor:
+    small = F.avg_pool2d(image, 4)
+    return small - small.mean(1, keepdim=True)
 
 
 class CompactTrainee:
@@ -40,10 +43,8 @@ class CompactTrainee:
         device: torch.device,
         images: int,
         fine_tuning: bool = False,
-        teacher: Teacher | None = None,
     ) -> None:
         self._device, self._images, self._fine_tuning = device, images, fine_tuning
-        self._teacher = teacher
         self.settled_from = 0 if fine_tuning else int(ADVERSARY_FROM * images)
         self._generator = Generator(widths).to(device)
         self.average = copy.deepcopy(self._generator).requires_grad_(False)
@@ -84,30 +85,26 @@ class CompactTrainee:
         canvas, target = (image_tensor(a, self._device) for a in (batch.canvases, batch.targets))
         masked = image_tensor(batch.masks, self._device) > 0
         with mixed_precision(self._device):
-            drawn = self._generator(canvas, torch.from_numpy(batch.styles).to(self._device))
+            drawn = self._generator(canvas)
         drawn = torch.where(masked, drawn, target)
         grid, corners = (
             self._chip_grid(batch, rng),
-            rng.integers(16, batch.targets.shape[1] - PATCH - 15, (len(drawn), 2)),
+            rng.integers(32, batch.targets.shape[1] - PATCH - 31, (len(drawn), 2)),
         )
         real_chips, fake_chips = (
             F.grid_sample(x, grid, padding_mode="border", align_corners=True) for x in (target, drawn)
         )
         with torch.no_grad():
-            real, real_identity = self._features(target, real_chips, corners)
-        fake, fake_identity = self._features(drawn, fake_chips, corners)
+            real = self._features(target, real_chips, corners)
+        fake = self._features(drawn, fake_chips, corners)
 
         sizes = [x.abs().mean() for x in real]
         errors = [(a - b).abs().mean().float() / size for a, b, size in zip(fake, real, sizes, strict=True)]
         losses = {
             "pixels": F.l1_loss(drawn, target),
             "features": torch.stack(errors).mean(),
-            "identity": (fake_identity - real_identity).float().square().sum(1).mean(),
+            "colour": _tints(drawn - target).abs().mean(),  # the adversary would pay for blotches
         }
-        if self._teacher:
-            losses["expression"] = F.smooth_l1_loss(
-                self._teacher.judge(fake_chips), self._teacher.judge(real_chips)
-            )
         judged = {}
         if seen >= self.settled_from:
             real, fake = ([x / s for x, s in zip(maps, sizes, strict=True)] for maps in (real, fake))
@@ -128,9 +125,7 @@ class CompactTrainee:
         canvas, target, mask = (
             image_tensor(a, self._device) for a in (batch.canvases, batch.targets, batch.masks)
         )
-        return torch.where(
-            mask > 0, self.average(canvas, torch.from_numpy(batch.styles).to(self._device)), target
-        )
+        return torch.where(mask > 0, self.average(canvas), target)
 
     def export(self, size: int) -> bytes:
         return as_onnx(self.average, size)
@@ -151,14 +146,13 @@ class CompactTrainee:
             self.optimizers[name].step()
             self.optimizers[name].zero_grad()
 
-    def _features(self, crops: Tensor, chips: Tensor, corners: np.ndarray) -> tuple[list[Tensor], Tensor]:
+    def _features(self, crops: Tensor, chips: Tensor, corners: np.ndarray) -> list[Tensor]:
         grid_rows = torch.arange(PATCH, device=self._device)
         top, left = torch.from_numpy(corners).to(self._device).T[:, :, None] + grid_rows
         faces = torch.arange(len(crops), device=self._device)[:, None, None]
         patches = crops.permute(0, 2, 3, 1)[faces, top[:, :, None], left[:, None]].permute(0, 3, 1, 2)
         with mixed_precision(self._device):
-            *maps, identity = self._face(chips.contiguous(memory_format=torch.channels_last))
-            return maps + self._texture(patches), identity
+            return [*self._face(chips.contiguous(memory_format=torch.channels_last)), *self._texture(patches)]
 
     def _chip_grid(self, batch: Batch, rng: np.random.Generator) -> Tensor:
         """Where the recogniser's chips sample the crops. Jitter keeps its strides from printing a pattern."""

@@ -11,22 +11,21 @@ from mien.core.faces import dlib_resnet
 
 
 class FaceFeatures(nn.Module):
-    """dlib's recogniser: feature maps of three sizes, then the embedding."""
+    """dlib's recogniser: feature maps of three sizes."""
 
     WIDTHS = (32, 64, 128)
 
     def __init__(self) -> None:
         super().__init__()
-        convolutions, projection = dlib_resnet.read_weights(RECOGNIZER.path().read_bytes())
+        convolutions, _ = dlib_resnet.read_weights(RECOGNIZER.path().read_bytes())
         self.kernels = nn.ParameterList(torch.tensor(kernel) for kernel, _ in convolutions)
         self.biases = nn.ParameterList(torch.tensor(bias) for _, bias in convolutions)
-        self.projection = nn.Parameter(torch.tensor(projection))
         self.centre = nn.Parameter(torch.tensor(dlib_resnet.MEAN_RGB / 127.5 - 1)[:, None, None])
 
     def forward(self, chips: Tensor) -> list[Tensor]:
         x = F.max_pool2d(self._convolve((chips - self.centre) * (127.5 / 256), 0, 2), 3, 2).relu()
         maps = []
-        for block in range(14):
+        for block in range(dlib_resnet.HALVING_BLOCKS[2]):
             halves = block in dlib_resnet.HALVING_BLOCKS
             y = self._convolve(self._convolve(x, 1 + 2 * block, 1 + halves).relu_(), 2 + 2 * block)
             if halves:
@@ -34,7 +33,7 @@ class FaceFeatures(nn.Module):
                 x = F.pad(F.avg_pool2d(x, 2), (0, 0, 0, 0, 0, y.shape[1] - x.shape[1]))
                 y = F.pad(y, (0, x.shape[3] - y.shape[3], 0, x.shape[2] - y.shape[2]))
             x = (x + y).relu_()
-        return [*maps[:3], x.mean((2, 3)) @ self.projection]
+        return [*maps, x]
 
     def _convolve(self, x: Tensor, index: int, stride: int = 1) -> Tensor:
         return F.conv2d(x, self.kernels[index], self.biases[index], stride, 2 - stride)

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mien.core.synthesis.canvas import CHANNELS
-from mien.core.synthesis.face_model import STYLE_SIZE
 from mien.train.networks.deep_privacy import LATENT
 
 _PREFIX = "generator."
@@ -34,11 +33,8 @@ class _OnBytes(nn.Module):
 
 
 def as_onnx(generator: nn.Module, size: int) -> bytes:
-    example = {
-        "canvas": torch.zeros(size, size, CHANNELS, dtype=torch.uint8),
-        "style": torch.zeros(STYLE_SIZE),
-    }
-    return _exported(_OnBytes(generator, lambda run, *inputs: run(inputs)), example)
+    example = {"canvas": torch.zeros(size, size, CHANNELS, dtype=torch.uint8)}
+    return exported(_OnBytes(generator, lambda run, *inputs: run(inputs)), example)
 
 
 def deep_privacy_as_onnx(generator: nn.Module, level: int, size: int) -> bytes:
@@ -50,7 +46,7 @@ def deep_privacy_as_onnx(generator: nn.Module, level: int, size: int) -> bytes:
         "pose": torch.zeros(68, 3),
         "latent": torch.zeros(LATENT),
     }
-    return _exported(_OnBytes(generator, call), example)
+    return exported(_OnBytes(generator, call), example)
 
 
 def shrunk(crops: Tensor, level: int) -> Tensor:
@@ -58,9 +54,9 @@ def shrunk(crops: Tensor, level: int) -> Tensor:
     return F.avg_pool2d(F.interpolate(crops, 128, mode="bilinear"), 32 >> level)
 
 
-def weights_in(exported: bytes) -> dict[str, Tensor]:
+def weights_in(model: bytes) -> dict[str, Tensor]:
     """The generator's state, to go on training from."""
-    stored = onnx.load_from_string(exported).graph.initializer
+    stored = onnx.load_from_string(model).graph.initializer
     return {
         x.name.removeprefix(_PREFIX): torch.tensor(numpy_helper.to_array(x)).float()
         for x in stored
@@ -68,9 +64,9 @@ def weights_in(exported: bytes) -> dict[str, Tensor]:
     }
 
 
-def with_weights(exported: bytes, generator: nn.Module) -> bytes:
+def with_weights(graph: bytes, generator: nn.Module) -> bytes:
     """The same graph with other weights, which takes a hundredth of the time of an export."""
-    model = onnx.load_from_string(exported)
+    model = onnx.load_from_string(graph)
     state = {_PREFIX + name: value for name, value in generator.state_dict().items()}
     for stored in model.graph.initializer:
         if stored.name in state:
@@ -78,7 +74,7 @@ def with_weights(exported: bytes, generator: nn.Module) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _exported(network: nn.Module, example: dict[str, Tensor]) -> bytes:
+def exported(network: nn.Module, example: dict[str, Tensor]) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

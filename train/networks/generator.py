@@ -7,9 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mien.core.synthesis.canvas import CHANNELS
-from mien.core.synthesis.face_model import STYLE_SIZE
-
-STYLE_WIDTH = 192
 
 
 class Conv(nn.Module):
@@ -28,15 +25,13 @@ class Conv(nn.Module):
         return F.conv2d(x, kernel, self.bias, self._stride, self._padding)
 
 
-class StyledBlock(nn.Module):
+class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = Conv(width, width, gain=1.4), Conv(width, width, gain=0.3)
-        self.modulation = Conv(STYLE_WIDTH, 2 * width, 1, gain=0.1)
 
-    def forward(self, x: Tensor, style: Tensor) -> Tensor:
-        scale, shift = self.modulation(style).chunk(2, 1)
-        return x + self.second(torch.addcmul(shift, self.first(x), 1 + scale).relu_())
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.second(self.first(x).relu_())
 
 
 class Generator(nn.Module):
@@ -46,24 +41,21 @@ class Generator(nn.Module):
         super().__init__()
         fine, *levels = widths
         steps = list(pairwise(levels))
-        self.mapping = Conv(STYLE_SIZE, STYLE_WIDTH, 1)
         self.stem = Conv(CHANNELS, levels[0], 4, 4, gain=2)
         self.fine_stem = Conv(CHANNELS, fine, 2, 2)
         self.downs = nn.ModuleList(Conv(narrow, wide, stride=2, gain=1.4) for narrow, wide in steps)
         self.ups = nn.ModuleList(Conv(wide, narrow, 1) for narrow, wide in steps)
-        self.blocks = nn.ModuleList(StyledBlock(width) for width in levels)
+        self.blocks = nn.ModuleList(Block(width) for width in levels)
         self.to_fine = Conv(levels[0], 4 * fine, 1)
         self.head = Conv(fine, 12, gain=0.02)
 
-    def forward(self, canvas: Tensor, style: Tensor) -> Tensor:
+    def forward(self, canvas: Tensor) -> Tensor:
         """The crop in [-1, 1], from a canvas in [-1, 1]. Only pixels under the mask are meant for use."""
-        style = F.silu(self.mapping(style[:, :, None, None]))
         skips = [self.stem(canvas).relu()]
         for down in self.downs:
             skips.append(down(skips[-1]).relu())
-        x = self.blocks[-1](skips[-1], style)
+        x = self.blocks[-1](skips[-1])
         for level in reversed(range(len(self.ups))):
-            x = skips[level] + F.interpolate(self.ups[level](x), scale_factor=2.0)
-            x = self.blocks[level](x, style)
+            x = self.blocks[level](skips[level] + F.interpolate(self.ups[level](x), scale_factor=2.0))
         x = (F.pixel_shuffle(self.to_fine(x), 2) + self.fine_stem(canvas)).relu()
         return canvas[:, :3] + F.pixel_shuffle(self.head(x), 2)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import typer
 
-from mien.core.base.arrays import Array
+from mien.core.base.arrays import Array, Points, Rgb
 from mien.core.base.files import write_atomically
 from mien.core.base.pools import parallel_map
 from mien.core.datasets.dataset import Dataset, Options, read_dataset
@@ -69,7 +69,7 @@ def main(fairface: Path, recognizer: Path, faces: int = 1000, detector_images: i
         return list(parallel_map(draw, rows))
 
     def verdicts(crops: list[Array]) -> dict[str, Array]:
-        shown = np.array([judge_views.identity_view(judge_views.portrait_as_head(crop)) for crop in crops])
+        shown = np.array([_view(crop, real.shape) for crop, real in zip(crops, tested, strict=True)])
         return {mode: detector.predict(shown) for mode, detector in detectors.items()}
 
     def embeddings(crops: list[Array]) -> Array:
@@ -126,8 +126,11 @@ def corrected_rate(observed: float, true_positive: float, false_positive: float)
 
 
 def _clear_view(dataset: Dataset, row: int) -> Array:
-    to_head = judge_views.to_head(dataset.measurements["landmarks"][row].astype(float))
-    return judge_views.identity_view(geometry.crop(dataset.image(row), to_head, judge_views.HEAD))
+    return _view(dataset.image(row), dataset.measurements["landmarks"][row].astype(float))
+
+
+def _view(image: Rgb, landmarks: Points) -> Array:
+    return judge_views.identity_view(geometry.crop(image, judge_views.to_head(landmarks), judge_views.HEAD))
 
 
 if __name__ == "__main__":

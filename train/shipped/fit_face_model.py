@@ -1,161 +1,155 @@
 """Fitting the linear face model by least squares."""
 
-import cv2
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import block_diag
 
 from mien.core.base.arrays import Array, Points
-from mien.core.faces import geometry
+from mien.core.base.pools import parallel_map
+from mien.core.faces.measures import pose_of
+from mien.core.faces.mesh import EYES, LIPS, MOUTH, OVAL, VERTICES, landmarks_of
 from mien.core.synthesis import face_model
-from mien.core.synthesis.cues import CueReader, to_log
-from mien.core.synthesis.face_model import CODE, FaceModel, apply_map
-from mien.core.synthesis.mesh import Mesh
+from mien.core.synthesis.code import CODE, DISTANCES, MESH_CODE, MOUTH_CUES, measure
+from mien.core.synthesis.cues import CueReader, Cues, to_log
+from mien.core.synthesis.face_model import FaceModel, apply_map, shape_inputs
+from mien.core.synthesis.surface import TEXTURE, Surface
 from mien.train.learning.corpus import Corpus
+from mien.train.shipped.least_squares import main_axes, regression, residual, standardising
 
-QUIRKS = 16
-GLASSES_SHARE = 0.2  # of a corpus is dropped; somewhat more than wear glasses in FairFace
-
-
-def without_glasses(corpus: Corpus, template: Points) -> Array:
-    """Which faces to keep so that the generator never learns to draw glasses."""
-    mesh = Mesh(template, corpus.size)
-    x, eyes = np.rint(mesh.reference[27]).astype(int)
-    scores = []
-    for crop, shape in zip(corpus.crops, corpus.shapes, strict=True):
-        grey = cv2.cvtColor(to_log(mesh.flatten(crop, shape)), cv2.COLOR_RGB2GRAY)
-        down = np.abs(cv2.Sobel(grey, -1, 0, 1))
-        bridge = down[eyes - 9 : eyes + 10, x - 4 : x + 5].mean(1).max()
-        rims = down[eyes + 9 : eyes + 21, np.r_[x - 34 : x - 14, x + 14 : x + 34]].max(0).mean()
-        lenses = (
-            grey[eyes + 24 : eyes + 30, x - 34 : x + 34].mean()
-            - grey[eyes + 5 : eyes + 11, x - 34 : x + 34].mean()
-        )
-        scores.append(bridge + rims / 2 + 2 * max(0, lenses))
-    # Those edges miss thin frames. A regression taught by them learns what else glasses look like.
-    reader = CueReader(mesh)
-    signs = np.c_[corpus.embeddings, [corpus.cues(reader, i).edges for i in range(len(corpus))]]
-    likelihood = np.array(scores)
-    for _ in range(2):
-        likelihood = apply_map(_regression(signs, likelihood > np.quantile(likelihood, 0.87)), signs)
-    return np.asarray(likelihood <= np.quantile(likelihood, 1 - GLASSES_SHARE))
+QUIRKS = 20
+# The share of its variance that is taken for noise, so that numbers which say nearly the same don't fight.
+_EXACT, _BLENDSHAPE_NOISE = 4 + len(DISTANCES), 0.03
 
 
-def fit_face_model(corpus: Corpus, template: Points, emotions: Array, attributes: Array) -> FaceModel:
-    """`emotions` holds each face's model-labelled probabilities; `attributes` its gender and age."""
-    mesh = Mesh(template, corpus.size)
-    reader = CueReader(mesh)
-    faces = range(2 * len(corpus))
-    cues = [corpus.cues(reader, i) for i in faces]
-    measures, edges, gazes, mouth, chins, patterns, lights = (
-        np.array([vars(c)[name] for c in cues]) for name in vars(cues[0])
+class Readings(NamedTuple):
+    """Of each face of a corpus, then of each mirror image."""
+
+    reference: Points
+    measured: Array
+    forms: Array
+    light: Array
+    mouth: Array
+    folds: Array
+    pattern: Array
+
+
+def read_corpus(corpus: Corpus) -> Readings:
+    meshes = np.concatenate(corpus.meshes.swapaxes(0, 1)).astype(float)
+    forms = np.array([pose_of(mesh).form(mesh) for mesh in meshes])
+    measured = np.array(list(parallel_map(measure, meshes)))
+    reference = _reference(forms, measured)
+    reader = CueReader(Surface(reference), forms[..., 2].mean(0))
+    cues = list(parallel_map(lambda i: reader.read(*corpus.face(i)), range(len(meshes))))
+    columns = {name: np.array([vars(c)[name] for c in cues]) for name in Cues.__annotations__}
+    return Readings(reference, measured, forms.reshape(len(forms), -1), **columns)
+
+
+def _reference(forms: Array, measured: Array) -> Points:
+    """The average frontal face with an open mouth, so that teeth get pixels of their own."""
+    yaw, gap = measured[:, CODE.index("yaw")], measured[:, CODE.index("lip gap")]
+    points = forms[(np.abs(yaw) < 15) & (gap >= np.quantile(gap, 0.85)), :, :2].mean(0)
+    low, high = points.min(0), points.max(0)
+    return np.asarray(
+        (points - [0, (low[1] + high[1]) / 2]) * (TEXTURE - 4) / (high - low) + (TEXTURE - 1) / 2
     )
-    shapes = np.array([corpus.face(i)[1].ravel() for i in faces])
 
-    identity_map = _standardising(corpus.embeddings, _main_axes(corpus.embeddings, face_model.IDENTITY_SIZE))
-    identity = np.tile(apply_map(identity_map, corpus.embeddings), (2, 1))
-    light_map = _standardising(lights, np.eye(lights.shape[1]))
+
+def fit_face_model(corpus: Corpus, readings: Readings, traits: Array, kept: Array) -> FaceModel:
+    """`traits` has a column for each of TRAITS, NaN where unknown. Only the `kept` faces shape the model."""
+    rows = np.flatnonzero(np.tile(kept, 2))
+    measured, forms, lights, mouth, fold_cues, patterns = (values[rows] for values in readings[1:])
+    identity_map = standardising(
+        corpus.embeddings[kept], main_axes(corpus.embeddings[kept], face_model.IDENTITY_SIZE)
+    )
+    everybody = apply_map(identity_map, corpus.embeddings)
+    identity = np.tile(everybody, (2, 1))[rows]
+    light_map = standardising(lights, np.eye(lights.shape[1]))
     light = apply_map(light_map, lights).clip(-6, 6)
+    raw = np.c_[measured, mouth]
+    code_map = standardising(raw, block_diag(np.eye(len(MESH_CODE)), main_axes(mouth, MOUTH_CUES)))
+    code = apply_map(code_map, raw).clip(-9, 9)
 
-    explained = np.c_[identity, light, measures]
-    raw = np.c_[measures, edges, gazes, mouth]
-    directions = block_diag(
-        np.eye(measures.shape[1]),
-        _emotion_directions(edges, np.tile(np.sqrt(emotions), (2, 1)), identity),
-        np.eye(2),
-        _main_axes(_residual(explained, mouth), face_model.MOUTH_CUES),
-    )
-    code_map = _standardising(raw, directions)
-    code = apply_map(code_map, raw).clip(-6, 6)
-
+    folds_map = _unexplained(fold_cues, np.c_[code, light], identity, face_model.FOLDS_SIZE)
+    folds = apply_map(folds_map, np.c_[fold_cues, code, light])
     known = np.c_[identity, code, light]
-    look_axes = _main_axes(_residual(known, patterns), face_model.MARKINGS_SIZE)
-    unexplained = np.vstack([look_axes, -_regression(known, patterns @ look_axes)[1:]])
-    markings_map = _standardising(np.c_[patterns, known], unexplained)
+    markings_map = _unexplained(patterns, known, identity[:, :0], face_model.MARKINGS_SIZE)
     markings = apply_map(markings_map, np.c_[patterns, known]).clip(-4, 4)
+    inputs = face_model.texture_inputs(identity, code, light, markings, folds.clip(-4, 4))
 
-    shaping = face_model.shape_inputs(identity, code)
-    quirks = _residual(shaping, shapes).reshape(-1, 68, 2)
-    quirks = ((quirks + geometry.mirror(quirks, corpus.size) - [corpus.size - 1, 0]) / 2).reshape(-1, 136)
-    quirk_axes = _main_axes(quirks, QUIRKS)
-
-    styles = face_model.style(identity, code, light, markings)
-    solver = np.linalg.solve(styles.T @ styles + np.diag([0] + [20] * (styles.shape[1] - 1)), styles.T)
-    basis, beards = np.float32(0), []
-    chin = tuple(np.rint(mesh.reference[[57, 8]].mean(0)).astype(int))
-    for chunk in np.array_split(faces, len(faces) // 256 + 1):
-        textures = np.array([to_log(mesh.flatten(*corpus.face(i))) for i in chunk])
-        basis = basis + solver[:, chunk].astype(np.float32) @ np.array(
-            list(map(face_model.compact, textures))
-        )
-        beards.append(-textures[:, chin[1] - 5 : chin[1] + 5, chin[0] - 20 : chin[0] + 20].mean((1, 2, 3)))
-    steps = np.maximum(np.abs(basis).max(1) / 32000, 5e-4)
-
-    traits = np.c_[
-        np.tile(attributes, (2, 1)), light[:, :3].mean(1), _residual(light, np.concatenate(beards))
-    ]
-    trait_axes = _regression(identity, traits)[1:]
-    # Some kinds of people smile more in photos. That is no part of how their face rests.
-    moment = code[:, [face_model.CODE.index(name) for name in ("lip gap", "happy", "surprise", "sad")]]
+    meshes = np.concatenate(corpus.meshes.swapaxes(0, 1))[rows].astype(float)
+    landmarks = np.array([landmarks_of(mesh).ravel() for mesh in meshes])
     return FaceModel(
-        crop_size=corpus.size,
+        crop_size=corpus.crops.shape[1],
         code_names=CODE,
-        template=template,
+        reference=readings.reference,
+        placement=np.mean([np.r_[pose.centre, pose.size] for pose in map(pose_of, meshes)], 0),
         identity_map=identity_map,
         code_map=code_map,
-        shape_code_map=_regression(shapes, code),
         light_map=light_map,
+        folds_map=folds_map,
         markings_map=markings_map,
-        shape_map=_regression(shaping, shapes),
-        shape_quirks=(quirk_axes * (quirks @ quirk_axes).std(0)).T,
-        shape_covariance=np.cov(shapes.T),
+        **_shape_maps(forms, identity, code),
+        resting_folds=regression(identity, folds)[1:],
         code_covariance=np.cov(code.T),
-        resting_code=_regression(np.c_[identity, moment], code)[1 : 1 + identity.shape[1]],
-        **_fold_maps(chins, identity, code, light),
-        traits=trait_axes / np.linalg.norm(trait_axes, axis=0),
-        texture_levels=np.rint(basis / steps[:, None]).astype(np.int16),
-        texture_steps=steps.astype(np.float32),
+        landmark_covariance=np.cov(landmarks.T),
+        landmark_moves=regression(landmarks, meshes.reshape(len(meshes), -1), 0.02)[1:].astype(np.float32),
+        traits=np.array([_trait_axis(everybody, values) for values in traits.T]).T,
+        **_textures(corpus, rows, Surface(readings.reference), inputs),
     )
 
 
-def _fold_maps(chins: Array, identity: Array, code: Array, light: Array) -> dict[str, Array]:
-    yaw, gap = (code[:, face_model.CODE.index(name)] for name in ("yaw", "lip gap"))
-    can_pout = (gap < -0.3) & (np.abs(yaw) < 1)
-    chins, known = chins[can_pout], np.c_[identity, code, light][can_pout]
-    axes = _main_axes(unexplained := _residual(known, chins), face_model.FOLDS_SIZE)
-    spreads = (unexplained @ axes).std(0)
-    offset, personal, momentary = np.split(
-        _regression(known, chins @ axes / spreads), [1, 1 + identity.shape[1]]
-    )
+def _unexplained(cues: Array, known: Array, others: Array, count: int) -> Array:
+    """The map from cues and `known` to the main axes of what neither `known` nor `others` explain."""
+    both = np.c_[known, others]
+    left = residual(both, cues)
+    axes = main_axes(left, count)
+    axes /= (left @ axes).std(0)
+    explained = regression(both, cues @ axes)
+    return np.vstack([-explained[0], axes, -explained[1 : 1 + known.shape[1]]])
+
+
+def _shape_maps(forms: Array, identity: Array, code: Array) -> dict[str, Array]:
+    shaping, moving = shape_inputs(identity, code), shape_inputs(identity[:, :0], code)
+    noise = np.full(shaping.shape[1], 1e-3)
+    noise[identity.shape[1] :][_EXACT : len(MESH_CODE)] = _BLENDSHAPE_NOISE
+    shape_map = regression(shaping, forms, noise)
+    left = forms - apply_map(shape_map, shaping)
+    # Lips and lids move little and say much. The outline's vertices wander, and say nothing.
+    weights = np.ones((VERTICES, 3)) * [1, 1, 0.3]
+    weights[[*EYES[0], *EYES[1], *LIPS, *MOUTH]] *= 3
+    weights[OVAL] *= 0.5
+    axes = weights.reshape(-1, 1) * main_axes(left * weights.ravel(), face_model.MOTION_SIZE)
+    axes /= (left @ axes).std(0)
+    by_code = shape_map[-moving.shape[1] :]
+    own = np.mean(np.split(left, 2), 0)  # a face and its mirror image cancel what is lopsided
+    quirk_axes = main_axes(own, QUIRKS)
     return {
-        "folds_map": np.vstack([-offset, axes / spreads, -momentary]),
-        "resting_folds": personal,
-        "fold_cues": (axes * spreads).T,
+        "shape_map": shape_map,
+        "motion_map": np.vstack([-shape_map[0] @ axes, axes, -by_code @ axes]),
+        "motions": regression(left @ axes, left)[1:],
+        "quirks": (quirk_axes * (own @ quirk_axes).std(0)).T,
     }
 
 
-def _emotion_directions(edges: Array, emotions: Array, identity: Array) -> Array:
-    """Fisher's idea for directions: predict the emotion, and pay for what the identity predicts."""
-    centred = edges - edges.mean(0)
-    personal = centred - _residual(identity, centred)
-    scatter = centred.T @ centred + 2 * personal.T @ personal
-    ridge = 0.05 * np.trace(scatter) / len(scatter) * np.eye(len(scatter))
-    return np.linalg.solve(scatter + ridge, centred.T @ emotions)
+def _trait_axis(identity: Array, values: Array) -> Array:
+    known = ~np.isnan(values)
+    axis = regression(identity[known], values[known], 0.01)[1:]
+    return np.asarray(axis / np.linalg.norm(axis))
 
 
-def _regression(inputs: Array, outputs: Array) -> Array:
-    design = np.c_[np.ones(len(inputs)), inputs]
-    return np.linalg.solve(design.T @ design + 1e-3 * np.eye(design.shape[1]), design.T @ outputs)
+def _textures(corpus: Corpus, rows: Array, surface: Surface, inputs: Array) -> dict[str, Array]:
+    solver = np.linalg.solve(
+        inputs.T @ inputs.astype(float) + np.diag([0] + [30] * (inputs.shape[1] - 1)), inputs.T
+    )
 
+    def share(chunk: Array) -> Array:
+        textures = [face_model.compact(to_log(surface.flatten(*corpus.face(i)))) for i in rows[chunk]]
+        return np.asarray(solver[:, chunk].astype(np.float32) @ np.array(textures))
 
-def _residual(inputs: Array, outputs: Array) -> Array:
-    return np.asarray(outputs - apply_map(_regression(inputs, outputs), inputs))
-
-
-def _main_axes(values: Array, count: int) -> Array:
-    return np.asarray(np.linalg.eigh(np.cov(values.T)).eigenvectors[:, : -count - 1 : -1])
-
-
-def _standardising(values: Array, directions: Array) -> Array:
-    """The affine map that projects on `directions` and leaves mean 0 and deviation 1."""
-    projected = values @ directions
-    return np.asarray(np.vstack([-projected.mean(0), directions]) / projected.std(0))
+    basis = np.asarray(sum(parallel_map(share, np.array_split(np.arange(len(rows)), len(rows) // 512 + 1))))
+    steps = np.maximum(np.abs(basis).max(1) / 32000, 2e-4)
+    return {
+        "texture_levels": np.rint(basis / steps[:, None]).astype(np.int16),
+        "texture_steps": steps.astype(np.float32),
+    }

@@ -9,10 +9,10 @@ from torch.nn import functional as F
 from mien.core.base.arrays import Array, Rgb
 from mien.core.evaluation.study import judge_views
 from mien.core.faces import geometry
+from mien.core.faces.average import average_face
 from mien.core.faces.landmarks import Face
 from mien.core.methods.base import Anonymizer, Patch
 from mien.core.synthesis import canvas
-from mien.core.synthesis.face_model import average_face
 from mien.train.devices import image_tensor
 from mien.train.study.judges import resnet9
 

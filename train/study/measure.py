@@ -160,7 +160,6 @@ class Bench:
         corpus = corpus_of(
             (self._subjects.heads[i] for i in train),
             self._subjects.landmarks[train],
-            model.template,
             model.crop_size,
         )
         trainee = new_trainee(Preset.COMPACT, FINE_TUNING_IMAGES, weights, DEFAULT_MODEL)

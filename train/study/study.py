@@ -21,9 +21,11 @@ from mien.core.datasets.store import load_dataset
 from mien.core.evaluation.study.cells import cells_of
 from mien.core.evaluation.study.own_runs import own_runs
 from mien.core.evaluation.study.results import FORMAT, faces_path
+from mien.core.jobs.runs import usable_runs
 from mien.core.jobs.status import Job, Status
 from mien.core.synthesis.painter import load_painter
 from mien.train.devices import device_name
+from mien.train.jobs.run import refit
 from mien.train.quality import why_no_lpips
 from mien.train.study.measure import CellTask, measure_cell
 
@@ -34,6 +36,8 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
     """Keeps `status` current, and yields whenever it is safe to stop."""
     about, commit = job.shelf.read(job.name), _commit()
     datasets, quick = {name: load_dataset(name) for name in about["datasets"]}, about["quick"]
+    for name in usable_runs():
+        yield from refit(name)
     runs = own_runs(list(datasets))
     tasks = [
         CellTask(cell, datasets, quick, runs.get(cell)) for cell in (*cells_of(list(datasets), quick), *runs)

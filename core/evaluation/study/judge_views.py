@@ -7,8 +7,9 @@ import numpy as np
 
 from mien.core.base.arrays import Affine, Array, Points, Rgb
 from mien.core.faces import geometry
+from mien.core.faces.average import average_face
+from mien.core.faces.landmarks import find_faces
 from mien.core.synthesis.canvas import GROUND, outline_mask
-from mien.core.synthesis.face_model import average_face
 
 HEAD, FACE_SIDE = 304, 192  # of the picture, and of the face in it, whatever size a method draws
 FACE = np.s_[72 : 72 + FACE_SIDE, 56 : 56 + FACE_SIDE]  # where the aligned crop lies in it
@@ -21,9 +22,11 @@ def to_head(landmarks: Points) -> Affine:
 
 
 def portrait_as_head(portrait: Rgb | None) -> Rgb:
-    head = np.full((HEAD, HEAD, 3), GROUND, np.uint8)
-    head[FACE] = GROUND if portrait is None else cv2.resize(portrait, (FACE_SIDE, FACE_SIDE))
-    return head
+    """Aligned by its own landmarks, as an attacker would. Plain where it shows no face."""
+    faces = [] if portrait is None else find_faces(portrait, thorough=False)
+    if portrait is None or not faces:
+        return np.full((HEAD, HEAD, 3), GROUND, np.uint8)
+    return geometry.crop(portrait, to_head(faces[0].landmarks), HEAD)
 
 
 def emotion_view(head: Rgb) -> Array:

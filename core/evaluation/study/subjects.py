@@ -1,7 +1,8 @@
 """A data set as a study sees it under one protocol: aligned heads, and how they are split."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,8 +19,12 @@ from mien.core.evaluation.study import cells, judge_views
 from mien.core.evaluation.study.cells import Protocol
 from mien.core.faces import geometry
 from mien.core.faces.landmarks import Face, find_faces
+from mien.core.faces.quality import why_unreadable
+from mien.core.methods.base import rest_of
 from mien.core.pipeline.photo import anonymize_image
 from mien.core.pipeline.settings import Settings
+from mien.core.synthesis.face_model import load_face_model
+from mien.core.synthesis.reader import observe
 
 MAX_PHOTOS, MAX_PEOPLE = 1500, 150
 AUGMENTED = 1200
@@ -33,6 +38,7 @@ class Subjects:
     heads: list[Rgb]
     landmarks: Array
     faces: list[list[Face]]  # as an anonymizer finds them
+    rests: dict[str, Array]  # by person, as a shared set has them
     unseen_people: list[splits.Split]  # for the ranking, the generator and the emotion judge
     unseen_photos: list[splits.Split]  # for the identity judges
 
@@ -40,6 +46,7 @@ class Subjects:
         """A face that the detector misses stays as it is, and so counts as a leak."""
         if settings is None or not self.faces[index]:
             return self.heads[index]
+        settings = replace(settings, rest=self.rests.get(self.people[index]))
         result = anonymize_image(self.heads[index], self.faces[index], settings)
         portrait = next(iter(result.portraits), None)
         return judge_views.portrait_as_head(portrait) if result.image is None else result.image
@@ -78,7 +85,25 @@ def subjects_of(dataset: Dataset, protocol: Protocol) -> Subjects:
         if strict
         else (splits.four_to_one(len(rows)),) * 2
     )
-    return Subjects(rows, people, emotions, list(heads), np.array(landmarks), list(faces), *folds)
+    return Subjects(
+        rows,
+        people,
+        emotions,
+        list(heads),
+        np.array(landmarks),
+        list(faces),
+        _rests(people, heads, faces),
+        *folds,
+    )
+
+
+def _rests(people: Array, heads: Sequence[Rgb], faces: Sequence[list[Face]]) -> dict[str, Array]:
+    observed = defaultdict[str, list[Array]](list)
+    for person, head, found in zip(people, heads, faces, strict=True):
+        observed[person] += [
+            observe(load_face_model(), head, face) for face in found if not why_unreadable(face)
+        ]
+    return {person: rest_of(theirs) for person, theirs in observed.items() if theirs}
 
 
 def ranking_for(protocol: Protocol, dataset: Dataset, rows: Array) -> Ranking:

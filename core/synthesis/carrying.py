@@ -1,0 +1,32 @@
+"""How much of a real face's state a stand-in gets."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mien.core.synthesis.code import entries
+from mien.core.synthesis.face_model import FaceModel
+from mien.core.synthesis.reader import FaceState
+
+PERSONAL_REACH = (
+    1.0  # deviations: so far from the usual, a way of resting says more of the person than of their mood
+)
+_SMILE = entries("yaw", "pitch", "mouthSmile") | (entries("lip gap") & ~entries(","))
+_EMOTIONAL = _SMILE | entries("corner lift", "jawOpen", "mouthFrown", "browInnerUp", "mouth 0")
+
+
+def unlinkable(model: FaceModel, state: FaceState) -> FaceState:
+    """Less the person's own way of resting, such as low brows, by which their portraits could be matched.
+
+    Every change from rest stays whole.
+    """
+    rest = state.code - state.change
+    personal = rest - model.likeliest_code(_SMILE, rest[_SMILE])
+    return replace(state, code=state.code - personal.clip(-PERSONAL_REACH, PERSONAL_REACH))
+
+
+def coarsened(model: FaceModel, state: FaceState, privacy: float) -> FaceState:
+    """All of it at 0, only the main signs of emotion at 0.5, and only the smile at 1."""
+    steps = [state.code, *(model.likeliest_code(kept, state.code[kept]) for kept in (_EMOTIONAL, _SMILE))]
+    shares = np.clip(1 - np.abs(2 * privacy - np.arange(3)), 0, 1)
+    return replace(state, code=shares @ steps, motion=shares[0] * state.motion, folds=shares[0] * state.folds)
