@@ -9,6 +9,7 @@ from typer import Argument, Option
 from mien.cli.console import say, say_table, with_progress
 from mien.cli.options import Cluster, DatasetName, Yes
 from mien.core.base.choices import Preset
+from mien.core.base.errors import MienError
 
 if TYPE_CHECKING:
     from mien.core.jobs.status import Job, Status
@@ -56,8 +57,15 @@ def study(
     ] = None,
     quick: Annotated[
         bool,
-        Option("--quick", help="Strict protocol only, narrow judges, no fine-tuning or retrained attacker."),
+        Option("--quick", help="Strict protocol only, narrow judges and no retrained attacker."),
     ] = False,
+    compare: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=FOLDER",
+            help="Judge another tool's outputs too. They are named as their photos are.",
+        ),
+    ] = None,
     cluster: Cluster = None,
 ) -> None:
     """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
@@ -65,8 +73,17 @@ def study(
     from mien.core.evaluation.study.tables import method_table
     from mien.core.workflows import research
 
+    tools = dict(given.partition("=")[::2] for given in compare or ())
+    if len(tools) < len(compare or ()) or not all(tools.values()):
+        raise MienError("--compare takes NAME=FOLDER, with another name for each tool.")
     table = research.study(
-        datasets or (), out=out, quick=quick, cluster=cluster, progress=with_progress, wait=wait_for
+        datasets or (),
+        out=out,
+        quick=quick,
+        compare=tools,
+        cluster=cluster,
+        progress=with_progress,
+        wait=wait_for,
     )
     results = load_study(table.attrs["study"])
     for dataset in results.datasets:

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from mien.core.evaluation.study import tables
-from mien.pages.parts.common import choice, next_step, page
+from mien.pages.parts.common import choice, next_step, page, plain
 from mien.pages.parts.study_charts import heat_map
 from mien.pages.parts.study_choice import (
     chosen_attacker,
@@ -31,31 +31,44 @@ with page(
     figures = tables.transfer(study, pair, protocol, attacker)
 
     labelled = figures.assign(row=figures.dataset + ", ranked on " + figures.source)
+    chances = study.table.drop_duplicates("dataset").set_index("dataset")
     for column, kind, title in zip(
         st.columns(2), ("emotion", "identity"), ("Emotion read, %", "Person named, %"), strict=True
     ):
-        column.vega_lite_chart(
-            labelled.assign(value=figures[kind]), heat_map(kind, "", title), width="stretch"
-        )
+        chance = figures.dataset.map(chances[f"{kind}_chance"])
+        shown = labelled.assign(value=figures[kind], shade=100 * (figures[kind] - chance) / (100 - chance))
+        column.vega_lite_chart(shown, heat_map(kind, "", title), width="stretch")
+    st.caption(
+        "Colour is the distance above each set's chance. Only the ranking crosses between sets: the generator is the "
+        "default one, and each set has judges of its own, trained on other people or photos of it."
+    )
     if len(pair) == 1:
         st.info(
             "This study has one data set, so it shows no generalization. Run one with two on the Trade-off page."
         )
     else:
-        ranked = figures[figures.column.isin(["Above the mean", "Top 12"])]
-        own, other = (
-            ranked[(ranked.dataset == ranked.source) == same].emotion.mean() for same in (True, False)
-        )
-        st.write(
-            f"Landmarks ranked on the same set keep the emotion readable **{own:.0f}%** of the time on average; ranked on the other set, **{other:.0f}%**."
-        )
+        for dataset, ranked in figures[figures.column == "Top 12"].groupby("dataset", sort=False):
+            own, other = (ranked[(ranked.source == dataset) == same].emotion.item() for same in (True, False))
+            st.write(
+                f"On {plain(str(dataset))}, its own top 12 keep the emotion readable **{own:.0f}%** of the time, and the other set's **{other:.0f}%**."
+            )
     show_caveats(study, pair, protocol)
 
     st.subheader("Measured: emotion % / identity %", anchor=False)
-    show_table(tables.transfer_table(figures), f"generalization-{protocol}")
+    show_table(
+        tables.transfer_table(figures),
+        f"generalization-{protocol}-{attacker}",
+        ". ".join(
+            [
+                tables.LABELS.get(attacker, f"The {attacker} attacker"),
+                *(tables.about(study, name, protocol) for name in pair),
+            ]
+        ),
+    )
     st.subheader("Published, not measured here", anchor=False)
-    show_table(tables.transfer_table(tables.published_transfer()), "published")
-    st.caption(
-        f"Tables 4.1 to 4.4 of {tables.THESIS}. They compare with the thesis protocol and the ignorant attacker. Mien claims no result for JAFFE."
+    show_table(
+        tables.transfer_table(tables.published_transfer()),
+        "published",
+        f"Tables 4.1 to 4.4 of {tables.THESIS}. They compare with the thesis protocol and the ignorant attacker. Mien claims no result for JAFFE.",
     )
     next_step("attributes", "change only what you choose of a face")

@@ -2,6 +2,7 @@ import pandas as pd
 import streamlit as st
 
 from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.cells import Protocol
 from mien.core.evaluation.study.faces import faces_of
 from mien.core.evaluation.study.results import Study
 from mien.pages.parts import address, study_charts
@@ -16,13 +17,13 @@ from mien.pages.parts.study_choice import (
 )
 
 
-def show_chart(points: pd.DataFrame) -> None:
+def show_chart(points: pd.DataFrame, curves: pd.DataFrame, face_alone: bool) -> None:
     def select() -> None:
         for point in st.session_state.trade_off.selection.points:
             address.remember("method", points.title[point["customdata"]])
 
     st.plotly_chart(
-        study_charts.trade_off(points),
+        study_charts.trade_off(points, curves, face_alone),
         key="trade_off",
         on_select=select,
         selection_mode="points",
@@ -36,7 +37,9 @@ def show_chart(points: pd.DataFrame) -> None:
 def show_method(study: Study, points: pd.DataFrame, attacker: str) -> None:
     titles = sorted(points.title, key=lambda title: not title.startswith("Mien"))
     point = points[points.title == choice("Method", titles, "method")].iloc[0]
-    attacker = point.worst_attacker if attacker == tables.WORST else attacker
+    attacker = {tables.WORST: point.worst_attacker, tables.FACE_ALONE: point.face_attacker}.get(
+        attacker, attacker
+    )
     st.write(
         f"The emotion is read **{point.emotion:.0f}%** of the time, and the {attacker} attacker names the person **{point.identity:.0f}%** of the time."
     )
@@ -48,12 +51,31 @@ def show_method(study: Study, points: pd.DataFrame, attacker: str) -> None:
                 "The recorded study holds nothing about single people, so it has no confusion matrix of them. Your own studies do."
             )
         else:
-            cells = matrix.stack().rename_axis(["row", "column"]).reset_index(name="value")
+            cells = (
+                matrix.stack().rename_axis(["row", "column"]).reset_index(name="value").eval("shade = value")
+            )
             column.vega_lite_chart(
                 cells,
                 study_charts.heat_map(kind, f"True {kind}", "Judged as, % of the row", len(matrix) <= 10),
                 width="stretch",
             )
+
+
+def show_sweeps(curves: pd.DataFrame) -> None:
+    st.subheader("How many landmarks?", anchor=False)
+    st.caption(
+        "Faces drawn from the k best landmarks by composite score, from k at random, and from the k worst. Strict protocol."
+    )
+    titles = {
+        "emotion": "Emotion read, %",
+        "identity": "Person named, %",
+        "psnr": "PSNR, dB",
+        "lpips": "LPIPS",
+    }
+    for column, (measure, title) in zip(st.columns(len(titles)), titles.items(), strict=True):
+        column.vega_lite_chart(
+            curves[["k", "way"]].assign(value=curves[measure]), study_charts.against_k(title), width="stretch"
+        )
 
 
 def show_results() -> None:
@@ -66,12 +88,18 @@ def show_results() -> None:
     with columns[2]:
         protocol = chosen_protocol(study)
     points = tables.points(study, dataset, protocol, attacker)
-    show_chart(points)
+    curves = tables.sweeps(study, dataset, attacker)
+    show_chart(points, curves if protocol is Protocol.STRICT else curves[:0], attacker == tables.FACE_ALONE)
     with st.container():
         show_caveats(study, [dataset], protocol)
     show_method(study, points, attacker)
+    show_sweeps(curves)
     st.subheader(f"All figures for {plain(dataset)}", anchor=False)
-    show_table(tables.method_table(study, dataset, protocol), f"methods-{slug(dataset)}-{protocol}")
+    show_table(
+        tables.method_table(study, dataset, protocol),
+        f"methods-{slug(dataset)}-{protocol}",
+        tables.about(study, dataset, protocol),
+    )
     st.caption(tables.WHY_NOT_CLOSER)
 
 

@@ -38,7 +38,10 @@ def test_its_data_set_opens_and_ranks_as_it_did(mien):
 
 def test_its_run_and_its_attribute_model_are_refitted_once_and_lose_nothing(mien, tmp_path, home, no_lpips):
     before = {
-        path.read_bytes() for kind in ("runs", "attribute-models") for path in (home / kind).rglob("*.*")
+        path.read_bytes()
+        for kind in ("runs", "attribute-models")
+        for path in (home / kind).rglob("*.*")
+        if path.name != "status.json"
     }
     status = find_job("tuned").status()
     assert status.state is State.FINISHED and len(status.epochs) == len(samples_of("tuned")) == 1
@@ -50,12 +53,13 @@ def test_its_run_and_its_attribute_model_are_refitted_once_and_lose_nothing(mien
         code, printed = mien(*command, PHOTO, "-o", tmp_path / command[0])
         assert code == 0 and "1 redrawn" in printed
     lost = before - {path.read_bytes() for path in home.rglob("*.*") if path.is_file()}
+    assert "0.0273134" in next(home.glob("runs/*/0.1.0/status.json")).read_text()  # its first epochs
     assert not lost and find_job("tuned").status().state is State.FINISHED
     assert not is_outdated("tuned") and set(load_attributes("groups").codes_) == {"group", "expression"}
 
 
 def test_a_run_that_starts_from_its_run_refits_that_first(mien, no_lpips):
-    code, printed = mien("train", "Synthetic six", "--start", "tuned", "--images", 12, "--name", "child")
+    code, printed = mien("train", "Synthetic six", "--from", "tuned", "--images", 12, "--name", "child")
     assert code == 0, printed
     assert not is_outdated("tuned") and find_job("tuned").status().state is State.FINISHED
 

@@ -2,14 +2,20 @@ import copy
 import json
 import re
 import shutil
+from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
-from mien.core.base.models import ASSETS
+from mien.core.analysis.results import analysis_of
+from mien.core.base.choices import ReferenceFrame
+from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS, DEFAULT_MODEL
 from mien.core.base.shelves import RUNS
 from mien.core.base.tables import as_latex
 from mien.core.datasets import store
@@ -22,13 +28,17 @@ from mien.core.evaluation.study.faces import faces_of
 from mien.core.evaluation.study.report import html_report
 from mien.core.evaluation.study.results import RECORDED, Study, load_study, study_names
 from mien.core.evaluation.study.story import Story
-from mien.core.evaluation.study.subjects import subjects_of
+from mien.core.evaluation.study.subjects import Subjects, landmark_weights, subjects_of
 from mien.core.jobs import queue
+from mien.core.jobs.runs import create_run
+from mien.core.jobs.status import State, Status
+from mien.core.workflows import research
 from mien.core.workflows.deletion import withdraw_person
 from mien.train.jobs import worker
 from mien.train.study import measure, panel, study
 from mien.train.study.judges import Judge, Recipe, resnet9
 
+NAME = "<b>&_set"
 labels = st.lists(st.tuples(st.sampled_from("ABCDEF"), st.sampled_from("xyz")), min_size=1, max_size=40)
 
 
@@ -73,46 +83,68 @@ def test_the_judge_is_a_resnet9_that_learns():
     assert (Judge(views[:40], classes[:40], Recipe(4, 3200)).predict(views[40:]) == classes[40:]).all()
 
 
-def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tmp_path, monkeypatch):
-    name = "<b>&_set"
-    for person in range(1, 7):
-        for emotion in ("happy", "sad"):
-            shutil.copytree(
-                ASSETS / f"demo/invented-0{person}/{emotion}", tmp_path / f"in/who{person}/{emotion}"
-            )
-    store.import_dataset(tmp_path / "in", name, Options())
-    wanted = [c for c in cells_of([name], False) if c.protocol is Protocol.STRICT and not c.privacy]
-    wanted = [
-        c
-        for c in wanted
-        if c.method not in ("grey", "pixelate", "proxy")
-        and c.selection not in ("weighted", "random 12", "pose only")
-    ]
-    monkeypatch.setattr(study, "cells_of", lambda *_: wanted)
+@pytest.fixture
+def small_study(no_lpips, tmp_path, monkeypatch):
+    """Six invented people, tiny judges, and a worker in this process. Gives a function that chooses the cells."""
+    for person, emotion in product(range(1, 7), ("happy", "sad")):
+        shutil.copytree(ASSETS / f"demo/invented-0{person}/{emotion}", tmp_path / f"in/who{person}/{emotion}")
+    store.import_dataset(tmp_path / "in", NAME, Options())
     monkeypatch.setattr(queue, "ensure_worker", worker.main)
-    monkeypatch.setattr(measure, "FINE_TUNING_IMAGES", 12)
     monkeypatch.setattr(measure, "FACES", 1)
     monkeypatch.setattr("mien.train.study.adversarial.STEPS", 2)
     monkeypatch.setattr(panel, "Recipe", lambda *_: Recipe(2, 64))
-    measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, measure.ranking_for
 
-    def measure_but_fail_once(bench, cell, *rest):
-        measured.append(cell)
+    def only(*titles):
+        wanted = [c for c in cells_of([NAME], True) if c.title.removesuffix(f" from {NAME}") in titles]
+        monkeypatch.setattr(study, "cells_of", lambda *_: wanted)
+        return wanted
+
+    return only
+
+
+def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study, tmp_path, monkeypatch):
+    name, others = (
+        NAME,
+        ("MMDA, new identity", "Adversarial transform (Narula)", "All 68", "Above the mean", "Top 12"),
+    )
+    wanted = small_study("Clear photos", "Blur", "Mien, face", "Mien, portrait", *others)
+    measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, measure.ranking_for
+    drawn_for, anonymized = defaultdict(set), Subjects.anonymized
+
+    def measure_but_fail_once(bench, task, check):
+        measured.append(task.cell)
         if measured == wanted[:3]:
             raise MemoryError
-        return measuring(bench, cell, *rest)
+        return measuring(bench, task, check)
+
+    def rank_and_note(protocol, dataset, rows):
+        ranked.append(set(dataset.people[rows]))
+        return ranking_for(protocol, dataset, rows)
+
+    def make_and_note(cell, weights, make=measure.untrained_anonymizer):
+        anonymizer = make(cell, weights)
+        if cell.source:
+            anonymizer.ranked_on = frozenset(ranked[-1])
+        return anonymizer
+
+    def draw_and_note(subjects, index, settings):
+        if hasattr(settings and settings.anonymizer, "ranked_on") and settings.key.secret.startswith(
+            b"probe"
+        ):
+            drawn_for[settings.anonymizer.ranked_on].add(subjects.people[index])
+        return anonymized(subjects, index, settings)
 
     monkeypatch.setattr(measure.Bench, "measure", measure_but_fail_once)
-    monkeypatch.setattr(
-        measure,
-        "ranking_for",
-        lambda p, d, rows: ranked.append(set(d.people[rows])) or ranking_for(p, d, rows),
-    )
+    monkeypatch.setattr(measure, "ranking_for", rank_and_note)
+    monkeypatch.setattr(measure, "untrained_anonymizer", make_and_note)
+    monkeypatch.setattr(Subjects, "anonymized", draw_and_note)
     status, printed = mien("study", name, "-o", tmp_path / "out")
     assert status == 1 and "out of memory" in printed
     assert mien("study", name, "-o", tmp_path / "out")[0] == 0 and measured[-len(wanted) + 2 :] == wanted[2:]
     assert [measured.count(cell) for cell in wanted[:2]] == [1, 1]
-    assert [len(people) for people in ranked] == [4] * 6
+    assert len(drawn_for) == 3 and all(
+        len(tested) == 2 and not tested & seen for seen, tested in drawn_for.items()
+    )
 
     table = pd.read_csv(tmp_path / "out/results.csv")
     assert list(table.columns[:8]) == [
@@ -129,6 +161,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     assert (
         table.method[0] == "clear"
         and table.identity.equals(attackers.max(axis=1))
+        and table.identity_face.equals(attackers.iloc[:, :3].max(axis=1))
         and table.lpips.isna().all()
     )
     assert not any(b"who1" in path.read_bytes() for path in (tmp_path / "out").rglob("*.*"))
@@ -142,9 +175,55 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, no_lpips, tm
     assert study_names() == [RECORDED]
 
 
+def test_runs_of_different_recipes_get_different_points(small_study):
+    small_study("Clear photos")
+    for name, start in (("tuned", "default"), ("new", "scratch")):
+        job = create_run(name, store.load_dataset(NAME), start=start, images=12)
+        (job.folder / "model").mkdir()
+        for file in ("faces.npz", "generator.onnx"):
+            (job.folder / "model" / file).symlink_to(DEFAULT_MODEL / file)
+        job.report(Status(State.FINISHED))
+    runs = research.study(NAME, quick=True).query("method == 'run'")
+    assert len(runs) == 2 and abs(runs.psnr.iloc[0] - runs.psnr.iloc[1]) > 0.01
+
+
+def test_another_tools_outputs_are_judged_in_any_size_and_a_missing_one_counts_against_it(
+    small_study, tmp_path
+):
+    small_study("Clear photos")
+    for path in sorted((tmp_path / "in").rglob("*.jpg")):
+        target = (tmp_path / "copies" / path.relative_to(tmp_path / "in")).with_suffix(".PNG")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        Image.open(path).crop((20, 20, 270, 290)).resize((500, 540)).save(target)
+    first = iter([True])
+    tools = {"copier": tmp_path / "copies", "lazy": lambda image: image if next(first, False) else None}
+    table = research.study(NAME, quick=True, compare=tools).set_index("title")
+    assert table.psnr["copier"] > 20 > table.psnr["lazy"]
+    assert table.identity_ignorant["lazy"] == pytest.approx(table.identity_ignorant["Clear photos"], abs=5)
+    with pytest.raises(MienError, match="is named like a photo"):
+        research.study(NAME, quick=True, compare={"empty": ASSETS / "detector"})
+
+
+def test_each_sweep_takes_its_own_landmarks():
+    ranking = analysis_of("Yale (recorded)", ReferenceFrame.ALIGNED).ranking
+    top, bottom = (np.flatnonzero(landmark_weights(f"{way} 8", lambda: ranking)) for way in ("top", "bottom"))
+    assert len(top) == len(bottom) == 8 and ranking.composite[top].min() > ranking.composite[bottom].max()
+
+
+@pytest.mark.parametrize("people", [15, 68])
+def test_identity_intervals_cover_the_truth(people):
+    rng, who, covered = np.random.default_rng(0), np.repeat(np.arange(people), 10), []
+    for _ in range(300):
+        _, low, high = unweighted_accuracy(rng.random(len(who)) < rng.beta(2, 3, people)[who], who, who)
+        covered.append(low <= 40 <= high)
+    assert 0.92 <= np.mean(covered) <= 0.985
+
+
 def test_the_recorded_study_is_whole_and_its_judges_are_worth_believing():
     recorded = load_study(RECORDED)
-    assert recorded.cells == cells_of(["Yale", "London"], quick=False) and recorded.content["commit"]
+    assert (
+        set(recorded.cells) >= set(cells_of(["Yale", "London"], quick=False)) and recorded.content["commit"]
+    )
     assert "subject0" not in json.dumps(recorded.content) and recorded.table.lpips.notna().all()
     clear = tables.points(recorded, "Yale", attacker="ignorant").iloc[0]
     assert clear.method == "clear" and clear.identity >= 90 and clear.emotion >= 65

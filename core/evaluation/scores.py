@@ -1,6 +1,7 @@
 """Accuracies with intervals that are bootstrapped over people."""
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from mien.core.base.arrays import Array
 
@@ -17,9 +18,12 @@ def unweighted_accuracy(hits: Array, classes: Array, people: Array) -> list[floa
     drawn = np.vstack(
         [np.ones(count), np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)]
     )
-    seen = drawn @ totals
-    accuracy = 100 * (drawn @ sums / seen.clip(1)).sum(1) / (seen > 0).sum(1)
-    return [round(float(x), 2) for x in (accuracy[0], *np.percentile(accuracy[1:], [2.5, 97.5]))]
+    # A class weighs as often as its people are drawn. That matters where the classes are the people.
+    weights = drawn @ (totals > 0) / (totals > 0).sum(0)
+    accuracy = 100 * (weights * (drawn @ sums) / (drawn @ totals).clip(1)).sum(1) / weights.sum(1)
+    # Plain percentiles are too narrow for few people, so they are widened by Student's t.
+    tail = 100 * ndtr(stdtrit(max(1, count - 1), 0.025) * np.sqrt(count / max(1, count - 1)))
+    return [round(float(x), 2) for x in (accuracy[0], *np.percentile(accuracy[1:], [tail, 100 - tail]))]
 
 
 def confusion(truth: Array, predicted: Array, labels: Array) -> dict[str, list[object]]:

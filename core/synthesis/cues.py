@@ -40,7 +40,6 @@ class Cues:
 class CueReader:
     def __init__(self, surface: Surface, depths: Array) -> None:
         """`depths` are those of the average face's vertices."""
-        self._surface = surface
 
         def within(*rings: list[int], grow: int = 0) -> Array:
             return np.any([surface.region(ring, grow, SIDE) for ring in rings], 0)
@@ -55,9 +54,9 @@ class CueReader:
         self._terms = _shading_terms(surface, depths)[self._skin]
         self._hides = {part: within(*rings, grow=5)[self._skin] for part, rings in OUTLINES.items()}
 
-    def read(self, crop: Rgb, mesh: Mesh, unseen: tuple[str, ...] = ()) -> Cues:
+    def read(self, flattened: Rgb, mesh: Mesh, unseen: tuple[str, ...] = ()) -> Cues:
         """Whatever hides the `unseen` parts is not taken for skin."""
-        sharp = to_log(self._surface.flatten(crop, mesh))
+        sharp = to_log(flattened)
         texture = cv2.resize(sharp, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
         grey, pose = cv2.cvtColor(texture, cv2.COLOR_RGB2GRAY), pose_of(mesh)
         facing = float(

@@ -82,9 +82,9 @@ def _aligned(model: FaceModel, image: Rgb, face: Face) -> tuple[Affine, Rgb, Poi
 
 def _observed(model: FaceModel, crop: Rgb, mesh: Mesh) -> tuple[Array, Cues]:
     haze = grading.haze_of(crop)
-    crop = grading.cleared(crop, haze)
-    hiding = hidden.hiding(model.surface.flatten(crop, mesh))
-    cues = model.reader.read(crop, mesh, hidden.hidden_parts(hiding))
+    texture = grading.cleared(model.surface.flatten(crop, mesh), haze)
+    hiding = hidden.hiding(texture)
+    cues = model.reader.read(texture, mesh, hidden.hidden_parts(hiding))
     code, light = model.code(measure(mesh), cues), model.light(cues)
     motion, folds = model.motion(pose_of(mesh).form(mesh), code), model.folds(cues, code, light)
     return np.r_[code, motion, folds, light, haze / grading.HAZE_DEVIATION, hiding], cues

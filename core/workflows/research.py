@@ -1,7 +1,7 @@
 """Ranking a set's landmarks, and running a study."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ from mien.core.analysis import results
 from mien.core.analysis.landmark_sets import LandmarkSet, save_landmark_set
 from mien.core.analysis.ranking import THESIS_TOP
 from mien.core.analysis.tables import score_table
+from mien.core.base.arrays import Rgb
 from mien.core.base.choices import ReferenceFrame, chosen
 from mien.core.base.errors import JobError, own_errors
 from mien.core.base.files import AnyPath
@@ -53,6 +54,7 @@ def study(
     *,
     out: AnyPath | None = None,
     quick: bool = False,
+    compare: Mapping[str, AnyPath | Callable[[Rgb], Rgb | None]] | None = None,
     cluster: str | None = None,
     progress: Progress = quietly,
     wait: Callable[[Job], Status] = queue.wait,
@@ -60,6 +62,7 @@ def study(
     """Judge every method on these sets, as `mien study` does, and give the table of its results.csv.
 
     The study is a job that outlives this call; calling again resumes it. `out` gets the tables and the report.
+    `compare` names other tools: each a folder of its outputs, or a function from an RGB array to its output.
     """
     from mien.core.evaluation.study.report import save_report
     from mien.core.evaluation.study.results import create_study, load_study
@@ -67,7 +70,7 @@ def study(
     if cluster:
         check_cluster_address(cluster)
     names = [datasets] if isinstance(datasets, (str, os.PathLike)) else datasets or labelled_datasets()
-    job = create_study([imported(os.fspath(name), progress) for name in names], quick, cluster)
+    job = create_study([imported(os.fspath(name), progress) for name in names], quick, cluster, compare)
     if out:
         Path(out).mkdir(parents=True, exist_ok=True)  # before the work, which takes long
     queue.enqueue(job)

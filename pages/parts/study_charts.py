@@ -4,10 +4,11 @@ import html
 from functools import cache
 
 import altair as alt
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mien.core.evaluation.study.cells import OTHER_SYSTEMS, RUN
+from mien.core.evaluation.study.cells import COMPARED, OTHER_SYSTEMS, RUN
 from mien.pages.parts.common import EMOTION, IDENTITY, MUTED
 from mien.pages.parts.specs import Spec, as_spec, blank
 
@@ -18,6 +19,9 @@ _FAMILIES = {
     "Other systems": ("#E69F00", "diamond", 11),
     "Clear and controls": (MUTED, "square", 10),
 }
+
+_WAYS = {"top": _FAMILIES["From landmarks"][0], "random": MUTED, "bottom": "#0072B2"}
+_LABEL_ROOM = 13, 3.5  # points of the axes
 
 
 @cache
@@ -37,7 +41,7 @@ def epoch_curve(measure: str) -> Spec:
 
 @cache
 def heat_map(kind: str, row_title: str, column_title: str, labelled: bool = True) -> Spec:
-    """For a table of `row`, `column` and `value` in percent."""
+    """For a table of `row`, `column`, and `value` and `shade` in percent."""
     base = blank().encode(
         alt.X("column:N", title=column_title, sort=None).axis(
             labelAngle=0 if labelled else -90, labelOverlap=not labelled, labelExpr="split(datum.label, ' ')"
@@ -48,25 +52,62 @@ def heat_map(kind: str, row_title: str, column_title: str, labelled: bool = True
         tooltip=["row:N", "column:N", alt.Tooltip("value:Q", format=".1f")],
     )
     scale = alt.Scale(
-        domain=[0, 100], range=["#F4F4F4", EMOTION if kind == "emotion" else IDENTITY], interpolate="rgb"
+        domain=[0, 100],
+        clamp=True,
+        range=["#F4F4F4", EMOTION if kind == "emotion" else IDENTITY],
+        interpolate="rgb",
     )
-    chart = base.mark_rect().encode(color=alt.Color("value:Q", scale=scale, legend=None))
+    chart = base.mark_rect().encode(color=alt.Color("shade:Q", scale=scale, legend=None))
     if labelled:
         chart += base.mark_text(fontSize=15).encode(
             text=alt.Text("value:Q", format=".0f"),
-            color=alt.condition("datum.value > 55", alt.value("white"), alt.value("black")),
+            color=alt.condition("datum.shade > 55", alt.value("white"), alt.value("black")),
         )
     return as_spec(chart.properties(height=300))
+
+
+@cache
+def against_k(title: str) -> Spec:
+    colours = alt.Scale(domain=list(_WAYS), range=list(_WAYS.values()))
+    lines = (
+        blank()
+        .mark_line(point=True)
+        .encode(
+            alt.X("k:Q", title="Landmarks, k")
+            .scale(type="log", domain=[4, 68], nice=False)
+            .axis(values=[4, 8, 12, 24, 40, 68]),
+            alt.Y("value:Q", title=title).scale(zero=False).axis(tickCount=4),
+            alt.Color("way:N", title=None, scale=colours).legend(orient="top"),
+            tooltip=["way:N", "k:Q", alt.Tooltip("value:Q", format=".3~r")],
+        )
+    )
+    return as_spec(lines.properties(height=260))
 
 
 def _family(method: str) -> str:
     if "default" in method:
         return "Mien"
-    named = {"landmarks": "From landmarks", RUN: "Your runs"}
+    named = {"landmarks": "From landmarks", RUN: "Your runs", COMPARED: "Other systems"}
     return named.get(method, "Other systems" if method in OTHER_SYSTEMS else "Clear and controls")
 
 
-def trade_off(points: pd.DataFrame) -> go.Figure:
+def _labels(points: pd.DataFrame, curves: pd.DataFrame) -> pd.Series:
+    """For the points that matter most first, and none that would touch another."""
+    best = curves[curves.way == "top"]
+    named = points[(points.privacy == 0) & (points.method != "landmarks")]
+    wanted = pd.concat(
+        [named.title[named.title.str.startswith("Mien")], best.k.map("k = {:.0f}".format), named.title]
+    )
+    labels, taken = pd.Series("", points.index), list[np.ndarray]()
+    for index, label in wanted[~wanted.index.duplicated()].items():
+        place = points[["identity", "emotion"]].loc[[index]].to_numpy(float)[0]
+        if all((np.abs(place - other) > _LABEL_ROOM).any() for other in taken):
+            labels.loc[[index]] = label
+            taken.append(place)
+    return labels.map(html.escape)
+
+
+def trade_off(points: pd.DataFrame, curves: pd.DataFrame, face_alone: bool) -> go.Figure:
     front, first = points[points.front].sort_values("identity"), points.iloc[0]
     figure = go.Figure(
         go.Scatter(
@@ -78,7 +119,7 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             line={"color": MUTED, "shape": "hv", "width": 1.5},
         )
     )
-    families = points.method.map(_family)
+    families, labels = points.method.map(_family), _labels(points, curves)
     for family, (colour, symbol, size) in _FAMILIES.items():
         shown = points[families == family]
         whiskers = {
@@ -94,8 +135,8 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             x=shown.identity,
             y=shown.emotion,
             name=family,
-            mode="markers" if family in ("From landmarks", "Other systems") else "markers+text",
-            text=shown.title.where(shown.privacy == 0, "").map(html.escape),
+            mode="markers+text",
+            text=labels[shown.index],
             hovertext=shown.title.map(html.escape),
             textposition=["top left" if named > 50 else "top right" for named in shown.identity],
             textfont={"size": 15},
@@ -123,6 +164,23 @@ def trade_off(points: pd.DataFrame) -> go.Figure:
             line=line,
             hoverinfo="skip",
             showlegend=portrait,
+        )
+    for way, curve in curves.groupby("way", sort=False):
+        line = {"color": _WAYS[str(way)], "width": 2.5 if way == "top" else 1}
+        figure.add_scatter(
+            x=curve.identity,
+            y=curve.emotion,
+            name=f"{str(way).capitalize()} k",
+            mode="lines",
+            line=line,
+            hoverinfo="skip",
+        )
+    if face_alone:
+        figure.add_vline(
+            points.identity_context[points.method == "default"].item(),
+            line={"dash": "dash", "color": IDENTITY, "width": 1.5},
+            annotation_text="hair and surround alone name this many",
+            annotation_position="bottom left",
         )
     chance = {"line": {"dash": "dot", "color": MUTED, "width": 1}, "annotation_text": "chance"}
     figure.add_vline(first.identity_chance, annotation_position="bottom right", **chance)

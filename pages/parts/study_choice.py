@@ -37,7 +37,13 @@ def chosen_protocol(study: Study) -> Protocol:
 
 def chosen_attacker(study: Study) -> str:
     kinds = "\n".join(f"- **{name}** {description}" for name, description in ATTACKERS.items())
-    return choice("Attacker", tables.attackers_of(study), "attacker", str.capitalize, kinds)
+    return choice(
+        "Attacker",
+        tables.views_of(study),
+        "attacker",
+        lambda name: tables.LABELS.get(name, name.capitalize()),
+        kinds,
+    )
 
 
 def show_caveats(study: Study, datasets: list[str], protocol: Protocol) -> None:
@@ -50,10 +56,11 @@ def show_caveats(study: Study, datasets: list[str], protocol: Protocol) -> None:
     st.caption(plain(study.provenance()))
 
 
-def show_table(table: pd.DataFrame, name: str) -> None:
+def show_table(table: pd.DataFrame, name: str, about: str) -> None:
+    st.caption(plain(about))
     st.dataframe(table, hide_index=True, height="content")
     with st.container(horizontal=True):
-        download_table("CSV", table, f"{name}.csv")
+        download_table("CSV", table.assign(About=about), f"{name}.csv")
         download_button("LaTeX", lambda: as_latex(table), f"{name}.tex")
 
 
@@ -64,11 +71,18 @@ def study_launcher() -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             names = st.multiselect("Data sets", dataset_names(), labelled_datasets()[:2])
             quick = st.checkbox(
-                "Quick", help="Strict protocol only, narrow judges, no fine-tuning and no retrained attacker."
+                "Quick", help="Strict protocol only, narrow judges and no retrained attacker."
             )
             starting = st.button("Run the study", type="primary")
+        with st.expander("Compare another tool"):
+            tool = st.text_input("Its name", "Other tool")
+            folder = st.text_input(
+                "The folder of its outputs",
+                help="Each is named as its photo is, in any format, size or crop.",
+            )
         if starting:
-            queue.enqueue(create_study([load_dataset(name) for name in names], quick))
+            compare = {tool: folder.strip()} if folder.strip() else None
+            queue.enqueue(create_study([load_dataset(name) for name in names], quick, compare=compare))
             address.remember("study", None)  # so that the new results come into view
     show_deleted(STUDIES)
     active = [name for name in STUDIES.names() if Job(STUDIES, name).status().active]

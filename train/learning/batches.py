@@ -50,7 +50,7 @@ class Batches:
 
     def _describe(self, index: int) -> tuple[StandIn, FaceState]:
         model, (crop, mesh) = self._model, self._corpus.face(index)
-        cues = model.reader.read(crop, mesh)
+        cues = model.reader.read(model.surface.flatten(crop, mesh), mesh)
         identity = model.identity(self._corpus.embeddings[index % len(self._corpus)])
         code, light = model.code(measure(mesh), cues), model.light(cues)
         return (

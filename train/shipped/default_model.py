@@ -15,6 +15,7 @@ from mien.core.base.files import replacing, write_atomically
 from mien.core.base.quantize import quantized
 from mien.core.synthesis.face_model import FaceModel
 from mien.core.synthesis.painter import QUANTIZED
+from mien.core.synthesis.surface import Surface
 from mien.train.devices import best_device
 from mien.train.learning.batches import Batches
 from mien.train.learning.compact import WIDTHS, CompactTrainee
@@ -25,7 +26,7 @@ from mien.train.shipped.fit_heads import fit_heads
 from mien.train.shipped.fit_hidden import fit_hidden
 from mien.train.shipped.traits import traits_of, without_glasses
 
-CROP_SIZE, BATCH_SIZE, CALIBRATION_FACES, IMAGES = 256, 8, 64, 104_000
+CROP_SIZE, BATCH_SIZE, CALIBRATION_FACES, IMAGES = 256, 8, 64, 112_000
 
 
 def main(
@@ -63,9 +64,9 @@ def _prepare(labels: Path, heads: Path, out: Path) -> None:
     corpus = align(found, CROP_SIZE)
     readings = read_corpus(corpus)
     traits = traits_of(corpus, readings, [path for path, _ in found], table)
-    kept = without_glasses(traits)
-    corpus.select(kept).save(out / "training.safetensors")
+    kept = without_glasses(corpus, Surface(readings.reference), traits)
     model = fit_face_model(corpus, readings, traits, kept)
+    corpus.select(kept).save(out / "training.safetensors")
     np.savez_compressed(
         out / "heads.npz", **fit_heads(model, [f for f in found if f[0].parent == heads])._asdict()
     )

@@ -39,8 +39,10 @@ def read_corpus(corpus: Corpus) -> Readings:
     forms = np.array([pose_of(mesh).form(mesh) for mesh in meshes])
     measured = np.array(list(parallel_map(measure, meshes)))
     reference = _reference(forms, measured)
-    reader = CueReader(Surface(reference), forms[..., 2].mean(0))
-    cues = list(parallel_map(lambda i: reader.read(*corpus.face(i)), range(len(meshes))))
+    reader = CueReader(surface := Surface(reference), forms[..., 2].mean(0))
+    cues = list(
+        parallel_map(lambda i: reader.read(surface.flatten(*corpus.face(i)), meshes[i]), range(len(meshes)))
+    )
     columns = {name: np.array([vars(c)[name] for c in cues]) for name in Cues.__annotations__}
     return Readings(reference, measured, forms.reshape(len(forms), -1), **columns)
 

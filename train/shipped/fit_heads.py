@@ -79,7 +79,7 @@ def _aligned(model: FaceModel, photo: Found, frontal: Mesh) -> _Head | None:
     person = cv2.resize(
         _segmenter.run(cv2.resize(image, (256, 256)) / np.float32(255))[0], image.shape[1::-1]
     )
-    light = model.reader.read(image, vertices).light
+    light = model.reader.read(model.surface.flatten(image, vertices), vertices).light
     if person[0].mean() > 0.08 or abs(model.light_map[0, 3] + light[3] * model.light_map[4, 3]) > 1.5:
         return None
     grid = _PIXELS[4::8, 4::8].reshape(-1, 2)

@@ -16,6 +16,7 @@ from mien.train.shipped.fit_face_model import Readings
 from mien.train.shipped.least_squares import regression, residual
 
 GLASSES_SHARE = 0.22  # of a corpus is dropped; somewhat more than wear glasses in FairFace
+THIN_FRAMES_SHARE = 0.16  # of the rest
 CHILDREN_SHARE = 0.17  # of the synthetic faces
 # Synthetic faces that look like children. Their likenesses are found from these.
 CHILDREN = (
@@ -46,10 +47,22 @@ def traits_of(corpus: Corpus, readings: Readings, photos: list[Path], labels: pd
     return np.array([traits[name] for name in TRAITS], float).T
 
 
-def without_glasses(traits: Array) -> Array:
-    """Which faces to keep, so that no stand-in wears a ghost of them."""
+def without_glasses(corpus: Corpus, surface: Surface, traits: Array) -> Array:
+    """Which faces to keep. Even a few thin frames teach the generator to draw a ghost of glasses."""
     likelihood = traits[:, TRAITS.index("glasses")]
-    return np.asarray(likelihood <= np.quantile(likelihood, 1 - GLASSES_SHARE))
+    kept = likelihood <= np.quantile(likelihood, 1 - GLASSES_SHARE)
+
+    def edges(index: int) -> Array:
+        green = cv2.GaussianBlur(to_log(surface.flatten(*corpus.face(index)))[..., 1], (0, 0), 0.8)
+        strengths = np.abs(np.dstack(np.gradient(green)))
+        usual, eyes = strengths[100:170, 40:150].mean() + 0.004, int(surface.reference[168, 1])
+        band = cv2.resize(strengths[eyes - 20 : eyes + 52], (32, 18), interpolation=cv2.INTER_AREA)
+        return np.log(0.3 + np.minimum(band, band[:, ::-1])[:, :16] / usual).ravel()
+
+    signs = np.c_[corpus.embeddings, list(parallel_map(edges, range(len(corpus))))]
+    # Those dropped so far teach a second sieve, which looks at the edges around the eyes.
+    likelihood = _spread(signs, ~kept, 0.1)
+    return np.asarray(kept & (likelihood <= np.quantile(likelihood[kept], 1 - THIN_FRAMES_SHARE)))
 
 
 def _spread(signs: Array, marked: Array, share: float) -> Array:

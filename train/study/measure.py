@@ -1,27 +1,30 @@
-"""One cell of a study: fine-tune, anonymize, judge."""
+"""One cell of a study: anonymize, then judge."""
 
 import math
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
-from mien.core.base.choices import Method, Preset
+from mien.core.base.choices import Method
 from mien.core.base.errors import MienError
 from mien.core.base.keys import Key
 from mien.core.base.models import DEFAULT_MODEL
 from mien.core.base.pools import parallel_map
 from mien.core.datasets.dataset import Dataset
-from mien.core.evaluation.study import judge_views
+from mien.core.evaluation.study import compared, judge_views
 from mien.core.evaluation.study.cell_methods import cover_of, untrained_anonymizer
 from mien.core.evaluation.study.cells import ADVERSARIAL, Cell
 from mien.core.evaluation.study.own_runs import OwnRun
 from mien.core.evaluation.study.subjects import Subjects, landmark_weights, ranking_for, subjects_of
+from mien.core.jobs.runs import DEFAULT_START, Run
 from mien.core.media.previews import jpeg
+from mien.core.media.read import read_rgb
 from mien.core.methods.base import Anonymizer
 from mien.core.methods.by_name import anonymizer_in
 from mien.core.methods.generative import Generative
@@ -36,7 +39,6 @@ from mien.train.quality import image_quality
 from mien.train.study.adversarial import AdversarialTransform
 from mien.train.study.panel import Panel, Shown
 
-FINE_TUNING_IMAGES = 480
 FACES = 270  # small sets are anonymized with several keys, until about this many faces are judged
 GALLERY_EACH = 8  # photos of each person that an attacker anonymizes, at most
 QUALITY_PAIRS = 32
@@ -49,6 +51,7 @@ class CellTask:
     datasets: dict[str, Dataset]
     quick: bool
     own: OwnRun | None = None
+    outputs: dict[int, Path] | None = None  # of a compared tool, by the row of their photo
     stop: threading.Event | None = None
 
 
@@ -73,7 +76,7 @@ def measure_cell(task: CellTask) -> tuple[dict[str, Any], bytes]:
         if key not in _benches:
             _benches.clear()
             _benches[key] = Bench(task.cell, task.datasets, task.quick)
-        figures, strip = _benches[key].measure(task.cell, task.own, check)
+        figures, strip = _benches[key].measure(task, check)
         return asdict(task.cell) | figures | {"seconds": round(time.monotonic() - started, 1)}, jpeg(strip)
 
 
@@ -81,54 +84,77 @@ class Bench:
     """All that the cells of one data set and protocol share."""
 
     def __init__(self, cell: Cell, datasets: dict[str, Dataset], quick: bool) -> None:
-        self._datasets, self._quick = datasets, quick
+        self._datasets = datasets
         self._subjects = subjects_of(datasets[cell.dataset], cell.protocol)
         self._panel = Panel(self._subjects, quick)
 
-    def measure(
-        self, cell: Cell, own: OwnRun | None, check: Callable[[], None]
-    ) -> tuple[dict[str, Any], Rgb]:
+    def measure(self, task: CellTask, check: Callable[[], None]) -> tuple[dict[str, Any], Rgb]:
         """The cell's figures and a strip of faces. `check` raises where the study is to stop."""
-        subjects, rng = self._subjects, np.random.default_rng(0)
-        owner = np.zeros(len(subjects.heads), int)  # the fold whose anonymizer has not seen this row
-        anonymizers: list[Anonymizer | None] = []
-        counts = []
-        for fold, (train, test) in enumerate(subjects.unseen_people):
-            owner[test] = fold
-            if own:
-                weights = own.weights(self._datasets[cell.dataset], subjects.rows[train])
-                anonymizers.append(
-                    self._fine_tuned(train, weights, check)
-                    if own.repeated
-                    else anonymizer_in(own.folder, own.run.preset, weights)
-                )
-            else:
-                weights = self._weights(cell, train, fold)
-                anonymizers.append(self._anonymizer(cell, train, weights, check))
-            counts.append(0 if weights is None else int((weights > 0).sum()))
-
-        def shown(rows: Array, purpose: str) -> Shown:
-            def draw(task: tuple[int, int]) -> Rgb:
-                key, row = task
-                anonymizer, cover = anonymizers[owner[row]], cover_of(cell)
-                return subjects.anonymized(
-                    row, anonymizer and Settings(anonymizer, cover, Key(f"{purpose} {key}".encode()))
-                )
-
-            tasks = [(key, row) for key in range(min(5, math.ceil(FACES / len(rows)))) for row in rows]
-            return Shown(np.array([row for _, row in tasks]), list(parallel_map(draw, tasks)))
-
-        probes = shown(np.concatenate([test for _, test in subjects.unseen_people]), "probe")
-        gallery = shown(_gallery_rows(subjects), "gallery")
+        subjects = self._subjects
+        tested = np.concatenate([test for _, test in subjects.unseen_people])
+        if task.outputs is None:
+            probes, gallery, count = self._drawn(task, tested, check)
+            read = probes
+        else:
+            (read, probes, gallery), count = self._given(task.cell, task.outputs, tested), 0
         check()
-        pairs = rng.permutation(len(probes.rows))[:QUALITY_PAIRS]
-        drawn = np.array([probes.heads[i][judge_views.FACE] for i in pairs])
-        photos = np.array([subjects.heads[row][judge_views.FACE] for row in probes.rows[pairs]])
+        pairs = np.random.default_rng(0).permutation(len(probes.rows))[:QUALITY_PAIRS]
+        drawn = np.array([read.heads[i][judge_views.FACE] for i in pairs])
+        photos = np.array([subjects.heads[row][judge_views.FACE] for row in read.rows[pairs]])
         quality = image_quality(drawn, photos)
-        figures = {"k": float(np.mean(counts)), "psnr": quality["psnr"], "lpips": quality["lpips"]}
+        figures = {"k": count, "psnr": quality["psnr"], "lpips": quality["lpips"]}
         figures |= {"people": len(set(subjects.people)), "photos": len(set(subjects.rows))}
         strip = np.vstack([np.hstack(list(row[:SAMPLES])) for row in (photos, drawn)])
-        return figures | self._panel.emotion(probes) | self._panel.identity(probes, gallery), strip
+        return figures | self._panel.emotion(read) | self._panel.identity(probes, gallery), strip
+
+    def _drawn(self, task: CellTask, tested: Array, check: Callable[[], None]) -> tuple[Shown, Shown, float]:
+        """The probes, the attacker's gallery, and the mean number of landmarks."""
+        subjects, folds = self._subjects, self._subjects.unseen_people
+        owner = np.zeros(len(subjects.heads), int)  # the fold whose anonymizer has not seen this row
+        for fold, (_, test) in enumerate(folds):
+            owner[test] = fold
+        made = [self._anonymizer(task, train, fold, check) for fold, (train, _) in enumerate(folds)]
+
+        def shown(rows: Array, purpose: str, fold_of: Callable[[int, int], int]) -> Shown:
+            def draw(drawing: tuple[int, int]) -> Rgb:
+                key, row = drawing
+                anonymizer, secret = made[fold_of(key, row)][0], Key(f"{purpose} {key}".encode())
+                return subjects.anonymized(
+                    row, anonymizer and Settings(anonymizer, cover_of(task.cell), secret)
+                )
+
+            keys = range(min(5, math.ceil(FACES / len(rows))))
+            drawings = [(key, row) for key in keys for row in rows]
+            return Shown(np.array([row for _, row in drawings]), list(parallel_map(draw, drawings)))
+
+        # Were the gallery drawn by each person's own fold too, an attacker could tell people by their fold.
+        gallery = shown(_gallery_rows(subjects), "gallery", lambda key, row: (key + row) % len(folds))
+        counts = [0 if weights is None else int((weights > 0).sum()) for _, weights in made]
+        return shown(tested, "probe", lambda _, row: owner[row]), gallery, float(np.mean(counts))
+
+    def _given(self, cell: Cell, outputs: dict[int, Path], tested: Array) -> tuple[Shown, Shown, Shown]:
+        """For the emotion judge, for the attackers, and their gallery. A missing file shows no emotion, and leaks."""
+        subjects, measurements = self._subjects, self._datasets[cell.dataset].measurements
+
+        def head(row: int) -> Rgb | None:
+            if row not in outputs:
+                return None
+            original = measurements[row]
+            return compared.as_head(
+                read_rgb(outputs[row]), original["size_wh"], original["landmarks"].astype(float)
+            )
+
+        heads = list(parallel_map(head, subjects.rows.tolist()))
+
+        def shown(rows: Array, missing: Callable[[int], Rgb]) -> Shown:
+            return Shown(rows, [missing(row) if (given := heads[row]) is None else given for row in rows])
+
+        clear = subjects.heads.__getitem__
+        return (
+            shown(tested, lambda _: judge_views.empty_head()),
+            shown(tested, clear),
+            shown(_gallery_rows(subjects), clear),
+        )
 
     def _weights(self, cell: Cell, train: Array, fold: int) -> Array | None:
         if cell.method != Method.LANDMARKS:
@@ -141,29 +167,31 @@ class Bench:
         return landmark_weights(cell.selection, lambda: ranking_for(cell.protocol, source, rows), fold)
 
     def _anonymizer(
-        self, cell: Cell, train: Array, weights: Array | None, check: Callable[[], None]
-    ) -> Anonymizer | None:
+        self, task: CellTask, train: Array, fold: int, check: Callable[[], None]
+    ) -> tuple[Anonymizer | None, Array | None]:
+        """With its landmark weights. It has seen only the rows `train`."""
+        subjects, cell, own = self._subjects, task.cell, task.own
+        if own:
+            weights = own.weights(self._datasets[cell.dataset], subjects.rows[train])
+            if own.repeated:
+                return self._trained(own.run, train, weights, check), weights
+            return anonymizer_in(own.folder, own.run.preset, weights), weights
         if cell.method == ADVERSARIAL:
-            subjects = self._subjects
-            return AdversarialTransform(
-                [subjects.heads[i] for i in train], subjects.emotions[train], subjects.people[train]
-            )
-        if weights is None or self._quick:
-            return untrained_anonymizer(cell, weights)
-        return self._fine_tuned(train, weights, check)
+            heads = [subjects.heads[i] for i in train]
+            return AdversarialTransform(heads, subjects.emotions[train], subjects.people[train]), None
+        weights = self._weights(cell, train, fold)
+        return untrained_anonymizer(cell, weights), weights
 
-    def _fine_tuned(self, train: Array, weights: Array | None, check: Callable[[], None]) -> Anonymizer:
-        model, train = (
-            load_painter(DEFAULT_MODEL).model,
-            np.random.default_rng(0).permutation(train)[: FINE_TUNING_IMAGES // 2],
+    def _trained(
+        self, run: Run, train: Array, weights: Array | None, check: Callable[[], None]
+    ) -> Anonymizer:
+        """By the run's own start and length."""
+        subjects, model = self._subjects, load_painter(DEFAULT_MODEL).model
+        corpus = corpus_of((subjects.heads[i] for i in train), subjects.landmarks[train], model.crop_size)
+        trainee = new_trainee(
+            run.preset, run.images, weights, DEFAULT_MODEL if run.start == DEFAULT_START else None
         )
-        corpus = corpus_of(
-            (self._subjects.heads[i] for i in train),
-            self._subjects.landmarks[train],
-            model.crop_size,
-        )
-        trainee = new_trainee(Preset.COMPACT, FINE_TUNING_IMAGES, weights, DEFAULT_MODEL)
-        for _ in loop.train(trainee, Batches(corpus, model, weights), None, FINE_TUNING_IMAGES, BATCH_SIZE):
+        for _ in loop.train(trainee, Batches(corpus, model, weights), None, run.images, BATCH_SIZE):
             check()
         tuned = with_weights((DEFAULT_MODEL / "generator.onnx").read_bytes(), trainee.networks["average"])
         return Generative(Painter(DEFAULT_MODEL, tuned), weights)

@@ -43,8 +43,7 @@ class Panel:
             True,
         )
         self._face, self._context = (
-            self._identity_judges(clear, look)
-            for look in (judge_views.identity_view, judge_views.context_view)
+            self._identity_judges(clear, look) for look in (judge_views.face_view, judge_views.context_view)
         )
 
     def emotion(self, probes: Shown) -> dict[str, Any]:
@@ -58,7 +57,7 @@ class Panel:
 
     def identity(self, probes: Shown, gallery: Shown) -> dict[str, Any]:
         """`gallery` is the attacker's own, anonymized with other keys."""
-        people, folds, face = self._subjects.people, self._subjects.unseen_photos, judge_views.identity_view
+        people, folds, face = self._subjects.people, self._subjects.unseen_photos, judge_views.face_view
         ignorant, rows = _verdicts(self._face, probes, face, folds)
         informed = []
         for judge, (train, test) in zip(self._face, folds, strict=True):

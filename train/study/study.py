@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,7 +19,8 @@ from mien.core.base.models import ASSETS
 from mien.core.base.pools import CORES, open_pool
 from mien.core.base.workspace import workspace
 from mien.core.datasets.store import load_dataset
-from mien.core.evaluation.study.cells import cells_of
+from mien.core.evaluation.study.cells import COMPARED, Cell, Protocol, cells_of
+from mien.core.evaluation.study.compared import outputs_in
 from mien.core.evaluation.study.own_runs import own_runs
 from mien.core.evaluation.study.results import FORMAT, faces_path
 from mien.core.jobs.runs import usable_runs
@@ -42,6 +44,12 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
     tasks = [
         CellTask(cell, datasets, quick, runs.get(cell)) for cell in (*cells_of(list(datasets), quick), *runs)
     ]
+    tasks += [
+        CellTask(Cell(name, Protocol.STRICT, COMPARED, tool), datasets, quick, outputs=outputs)
+        for tool, folder in about.get("compare", {}).items()
+        for name, dataset in datasets.items()
+        if (outputs := outputs_in(Path(folder), dataset))
+    ]
     tasks.sort(
         key=lambda task: (task.cell.protocol, list(datasets).index(task.cell.dataset))
     )  # those that share judges
@@ -55,9 +63,11 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
             "format": FORMAT,
             "mien": __version__,
             "commit": commit,
-            "command": ["mien", "study", *datasets, "-o", "DIR", *["--quick"] * quick],
+            "command": ["mien", "study", *datasets, "-o", "DIR", *["--quick"] * quick]
+            + [f"--compare={tool}=FOLDER" for tool in about.get("compare", {})],
             "hardware": "a Dask cluster" if about["cluster"] else here,
             "quick": quick,
+            "face_alone": True,  # attackers other than the context's saw nothing else
             "synthetic": [name for name, dataset in datasets.items() if dataset.synthetic],
             "why_no_lpips": why_no_lpips() if any(cell["lpips"] is None for cell in results) else "",
             "cells": results,
@@ -69,7 +79,7 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
 def _measure_missing(
     job: Job, status: Status, tasks: dict[Path, CellTask], cluster: str | None
 ) -> Iterator[None]:
-    costs = {path: 3.0 if task.cell.selection and not task.quick else 1.0 for path, task in tasks.items()}
+    costs = {path: 3.0 if task.own else 1.0 for path, task in tasks.items()}
     status.device, stop = "the cluster" if cluster else status.device, threading.Event()
     with open_pool(cluster, threads=1) as pool:  # one cell keeps all of a machine's cores busy
         try:
@@ -103,11 +113,19 @@ def _fingerprint(task: CellTask) -> str:
         photos,
         task.quick,
         own,
-        __version__,
+        sorted((row, digest_of(path)) for row, path in (task.outputs or {}).items()),
+        _code_digest(),
         load_painter().fingerprint,
         bool(why_no_lpips()),
     )
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+@cache
+def _code_digest() -> str:
+    """A cell that other code measured is measured again."""
+    sources = sorted(path for part in ("core", "train") for path in (ASSETS.parent / part).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
 def _commit() -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-CLEAR, PORTRAIT, RUN = "clear", "default-portrait", "run"
+CLEAR, PORTRAIT, RUN, COMPARED = "clear", "default-portrait", "run", "compared"
 ALL, ABOVE_MEAN, TOP, WEIGHTED, RANDOM, POSE = (
     "all 68",
     "above the mean",
@@ -12,6 +12,9 @@ ALL, ABOVE_MEAN, TOP, WEIGHTED, RANDOM, POSE = (
     "random 12",
     "pose only",
 )
+# How many of the best, of random and of the worst landmarks are tried. All 68 end each curve.
+SWEEPS = {"top": (4, 8, 12, 24, 40), "random": (4, 12, 40), "bottom": (4, 12, 40)}
+FACE_ATTACKERS = ("ignorant", "informed", "retrained")  # they see the face alone
 ATTACKERS = {
     "ignorant": "knows clear photos of everyone",
     "informed": "anonymizes those photos too, with another key",
@@ -44,7 +47,7 @@ class Cell:
     dataset: str
     protocol: Protocol
     method: str
-    selection: str = ""  # for the method "landmarks"; for RUN, which one
+    selection: str = ""  # for the method "landmarks"; for RUN and COMPARED, which one
     source: str = ""  # the data set that was ranked for it
     privacy: float = 0  # for the default anonymizer
 
@@ -56,7 +59,15 @@ class Cell:
     def title(self) -> str:
         if self.privacy:
             return f"{_TITLES[self.method]}, privacy {self.privacy:g}"
+        if self.method == COMPARED:
+            return self.selection
         return (_TITLES | OTHER_SYSTEMS).get(self.method) or self.landmarks[0].upper() + self.landmarks[1:]
+
+
+def sweep_of(selection: str) -> tuple[str, int] | None:
+    """Such as ("top", 12)."""
+    way, _, count = selection.partition(" ")
+    return (way, int(count)) if way in SWEEPS and count.isdigit() else None
 
 
 def cells_of(datasets: list[str], quick: bool) -> list[Cell]:
@@ -73,5 +84,8 @@ def cells_of(datasets: list[str], quick: bool) -> list[Cell]:
                     for p in (0.5, 1)
                 ]
                 cells += [Cell(dataset, protocol, method) for method in OTHER_SYSTEMS]
-            cells += [Cell(dataset, protocol, "landmarks", *chosen) for chosen in sets]
+                sets += [
+                    (f"{way} {k}", dataset * (way != "random")) for way, ks in SWEEPS.items() for k in ks
+                ]
+            cells += [Cell(dataset, protocol, "landmarks", *chosen) for chosen in dict.fromkeys(sets)]
     return cells

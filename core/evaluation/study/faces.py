@@ -29,11 +29,11 @@ def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str
     """A JPEG and its caption. Without `originals` it holds no real face, so invented ones stand in."""
     if originals and study != RECORDED and faces_path(study, cell).exists():
         return faces_path(study, cell).read_bytes(), "Above: photos of the study. Below: what the judges saw."
-    if cell.method in (cells.ADVERSARIAL, cells.RUN):
+    if cell.method in (cells.ADVERSARIAL, cells.RUN, cells.COMPARED):
         clear = _illustration(Cell("", cell.protocol, cells.CLEAR))
         return (
             clear,
-            "Synthetic faces, unchanged. This method is trained on a study's people, so only that study's own pictures show it.",
+            "Synthetic faces, unchanged. This method's outputs are of a study's people, so only that study's own pictures show them.",
         )
     return _illustration(
         cell

@@ -21,11 +21,15 @@ def to_head(landmarks: Points) -> Affine:
     return geometry.similarity(landmarks, average_face() * FACE_SIDE + [FACE[1].start, FACE[0].start])
 
 
+def empty_head() -> Rgb:
+    return np.full((HEAD, HEAD, 3), GROUND, np.uint8)
+
+
 def portrait_as_head(portrait: Rgb | None) -> Rgb:
     """Aligned by its own landmarks, as an attacker would. Plain where it shows no face."""
     faces = [] if portrait is None else find_faces(portrait, thorough=False)
     if portrait is None or not faces:
-        return np.full((HEAD, HEAD, 3), GROUND, np.uint8)
+        return empty_head()
     return geometry.crop(portrait, to_head(faces[0].landmarks), HEAD)
 
 
@@ -55,6 +59,18 @@ def _inner_face() -> Array:
 def identity_view(head: Rgb) -> Array:
     """The face from forehead to chin, about as a face recogniser frames it."""
     return _small(head[FACE][14:180, 22:170])
+
+
+def face_view(head: Rgb) -> Array:
+    """The inner face alone, cut out alike for every method, so that only what a method drew counts."""
+    face = np.where(_cut_out()[..., None], head[FACE], np.uint8(GROUND))
+    return _small(face[_BROWS_TO_CHIN])
+
+
+@cache
+def _cut_out() -> Array:
+    inside = cv2.erode(outline_mask(FACE_SIDE, average_face() * FACE_SIDE), np.ones((21, 21), np.uint8))
+    return np.asarray(inside > 0)
 
 
 def context_view(head: Rgb) -> Array:

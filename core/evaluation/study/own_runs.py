@@ -12,7 +12,9 @@ from mien.core.base.arrays import Array
 from mien.core.base.choices import Preset, ReferenceFrame
 from mien.core.datasets.dataset import Dataset
 from mien.core.evaluation.study.cells import RUN, Cell, Protocol
-from mien.core.jobs.runs import Run, model_of, usable_runs
+from mien.core.jobs.runs import DEFAULT_START, SCRATCH, Run, model_of, usable_runs
+
+REPEATED_IMAGES = 10_000
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,26 @@ class OwnRun:
 
 
 def own_runs(datasets: list[str]) -> dict[Cell, OwnRun]:
-    """The thesis's GAN takes too long to repeat, so it is judged only on sets that it has not seen."""
+    """A run that takes too long to repeat is judged only on sets that it has not seen."""
     found = {}
     for name in usable_runs():
         run = Run.load(name)
         for dataset in datasets:
             repeated = dataset in run.datasets
-            if run.preset is Preset.COMPACT or not repeated:
+            if _can_be_repeated(run) or not repeated:
                 cell = Cell(
                     dataset, Protocol.STRICT, RUN, f"run {name}" + ", repeated in each fold" * repeated
                 )
                 found[cell] = OwnRun(run, model_of(name).absolute(), repeated)
     return found
+
+
+def _can_be_repeated(run: Run) -> bool:
+    return (
+        run.preset is Preset.COMPACT
+        and run.start in (DEFAULT_START, SCRATCH)
+        and run.images <= REPEATED_IMAGES
+    )
 
 
 def _ranking(dataset: Dataset, rows: Array, frame: ReferenceFrame) -> Ranking:

@@ -40,19 +40,19 @@ def all_tables(study: Study) -> dict[str, tuple[str, pd.DataFrame]]:
     """By file name: a title and the table."""
     found = {}
     for protocol in dict.fromkeys(cell.protocol for cell in study.cells):
-        label = (
-            "strict protocol"
-            if protocol is Protocol.STRICT
-            else "thesis protocol (near-copies on both sides; only for comparison with the thesis)"
+        caution = " (near-copies on both sides; only for comparison with the thesis)" * (
+            protocol is Protocol.THESIS
         )
         for number, dataset in enumerate(study.datasets, 1):
             found[f"methods-{number}-{protocol}"] = (
-                f"{dataset}, {label}",
+                tables.about(study, dataset, protocol) + caution,
                 tables.method_table(study, dataset, protocol),
             )
         figures = tables.transfer(study, study.datasets, protocol, "ignorant")
         found[f"generalization-{protocol}"] = (
-            f"Generalization, emotion % / identity % by the ignorant attacker, {label}",
+            "Generalization, emotion % / identity % by the ignorant attacker. "
+            + ". ".join(tables.about(study, dataset, protocol) for dataset in study.datasets)
+            + caution,
             tables.transfer_table(figures),
         )
     found["published"] = (
@@ -65,6 +65,6 @@ def all_tables(study: Study) -> dict[str, tuple[str, pd.DataFrame]]:
 def save_report(study: Study, folder: Path) -> None:
     study.save(folder)
     write_atomically(folder / "report.html", html_report(study))
-    for name, (_, table) in all_tables(study).items():
-        write_atomically(folder / f"tables/{name}.csv", as_csv(table))
+    for name, (title, table) in all_tables(study).items():
+        write_atomically(folder / f"tables/{name}.csv", as_csv(table.assign(About=title)))
         write_atomically(folder / f"tables/{name}.tex", as_latex(table))

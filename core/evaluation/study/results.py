@@ -3,10 +3,11 @@
 import hashlib
 import json
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,11 @@ from mien.core.base.models import ASSETS
 from mien.core.base.shelves import MAX_NAME, STUDIES
 from mien.core.base.tables import as_csv
 from mien.core.datasets.dataset import Dataset
-from mien.core.evaluation.study.cells import ATTACKERS, Cell, Protocol
+from mien.core.evaluation.study.cells import ATTACKERS, FACE_ATTACKERS, Cell, Protocol
 from mien.core.jobs.status import Job
+
+if TYPE_CHECKING:
+    from mien.core.evaluation.study.compared import Tool
 
 FORMAT = 1
 RECORDED = "Recorded: Yale and London"
@@ -42,7 +46,7 @@ class Study:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row for each cell. Accuracies are percentages, and `identity` is the worst attacker's."""
+        """A row for each cell. Accuracies are percentages, `identity` is the worst attacker's, and `identity_face` that on the face alone."""
         return pd.DataFrame(
             [self._row(*pair) for pair in zip(self.cells, self.content["cells"], strict=True)]
         )
@@ -62,8 +66,7 @@ class Study:
                 f"{shlex.join(content['command'])}, Mien {content['mien']}"
                 + (f" at commit {content['commit']}" if content["commit"] else ""),
                 f"on {content['hardware']}, in {minutes:.0f} min.",
-                *["It is a quick study: narrow judges, no fine-tuning and no retrained attacker."]
-                * content["quick"],
+                *["It is a quick study: narrow judges and no retrained attacker."] * content["quick"],
                 *(f"{name} is synthetic, and its figures prove nothing." for name in content["synthetic"]),
                 content["why_no_lpips"] and f"LPIPS is empty. {content['why_no_lpips']}",
             ]
@@ -103,7 +106,10 @@ class Study:
             "psnr": figures["psnr"],
             "lpips": figures["lpips"],
         }
+        alone = [name for name in FACE_ATTACKERS if name in attacks and self.content.get("face_alone")]
+        of_face = max(alone, key=lambda name: attacks[name][0], default=None)
         accuracies = {"emotion": figures["emotion"], "identity": attacks[worst]}
+        accuracies["identity_face"] = attacks.get(of_face, [None] * 3)
         for name, values in (
             accuracies | {f"identity_{a}": attacks.get(a, [None] * 3) for a in ATTACKERS}
         ).items():
@@ -114,6 +120,7 @@ class Study:
         }
         return row | {
             "worst_attacker": worst,
+            "face_attacker": of_face,
             "emotion_chance": round(100 / len(matrix["labels"]), 2),
             "identity_chance": round(100 / figures["people"], 2),
             **{key: figures[key] for key in ("k", "people", "photos", "selection", "source", "privacy")},
@@ -124,7 +131,12 @@ class Study:
         }
 
 
-def create_study(datasets: list[Dataset], quick: bool, cluster: str | None = None) -> Job:
+def create_study(
+    datasets: list[Dataset],
+    quick: bool,
+    cluster: str | None = None,
+    compare: Mapping[str, "Tool"] | None = None,
+) -> Job:
     """The same data sets give the same study, with whatever it had finished."""
     names = list(dict.fromkeys(dataset.name for dataset in datasets))
     if not names:
@@ -141,7 +153,14 @@ def create_study(datasets: list[Dataset], quick: bool, cluster: str | None = Non
     name = " and ".join(names) + ", quick" * quick
     if len(name) > MAX_NAME:
         name = f"{name[: MAX_NAME - 12]}… {hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
-    STUDIES.write(name, {"datasets": names, "quick": quick, "cluster": cluster})
+    if compare and cluster:
+        raise MienError(
+            "A cluster's workers can't read the compared folders. Run such a study without --cluster."
+        )
+    from mien.core.evaluation.study.compared import folders_of  # its imports are slow, and pages only read
+
+    folders = folders_of(compare or {}, datasets, STUDIES.folder(name) / "compared")
+    STUDIES.write(name, {"datasets": names, "quick": quick, "cluster": cluster, "compare": folders})
     return Job(STUDIES, name)
 
 

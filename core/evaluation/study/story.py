@@ -39,7 +39,7 @@ class Story:
         self.dataset, self.weaknesses = dataset, tables.weaknesses(study, dataset)
         self._points = tables.points(study, dataset).drop_duplicates("method").set_index("method")
         self._clear = self._points.loc[CLEAR]
-        self.attackers = {name: _ATTACKERS[name] for name in tables.attackers_of(study)[1:]}
+        self.attackers = {name: _ATTACKERS[name] for name in tables.attackers_of(study)}
 
     def answer(self) -> list[tuple[str, str]]:
         """For each cover, a claim and its figures."""

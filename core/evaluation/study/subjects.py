@@ -8,7 +8,7 @@ import numpy as np
 
 from mien.core.analysis.frames import coordinates
 from mien.core.analysis.landmark_sets import LandmarkSet, find_landmark_set
-from mien.core.analysis.ranking import THESIS_TOP, Ranking, rank
+from mien.core.analysis.ranking import Ranking, rank
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.choices import ReferenceFrame
 from mien.core.base.pools import parallel_map
@@ -118,12 +118,10 @@ def ranking_for(protocol: Protocol, dataset: Dataset, rows: Array) -> Ranking:
 def landmark_weights(selection: str, ranked: Callable[[], Ranking], fold: int = 0) -> Array:
     if selection in (cells.ALL, cells.POSE):
         return find_landmark_set("all" if selection == cells.ALL else "pose").weights()
-    if selection == cells.RANDOM:
-        return np.asarray(np.random.default_rng(fold).permutation(68) < THESIS_TOP, float)
+    way, count = cells.sweep_of(selection) or (selection, 68)
+    if way == "random":
+        return np.asarray(np.random.default_rng(fold).permutation(68) < count, float)
     ranking = ranked()
-    indices = (
-        ranking.above_mean()
-        if selection == cells.ABOVE_MEAN
-        else ranking.top(THESIS_TOP if selection == cells.TOP else 68)
-    )
-    return LandmarkSet(indices, ranking.composite[indices].tolist()).weights(selection == cells.WEIGHTED)
+    indices = ranking.above_mean() if way == cells.ABOVE_MEAN else ranking.top(68)
+    indices = indices[-count:] if way == "bottom" else indices[:count]
+    return LandmarkSet(indices, ranking.composite[indices].tolist()).weights(way == cells.WEIGHTED)

@@ -8,7 +8,8 @@ from mien.core.evaluation.study import cells
 from mien.core.evaluation.study.cells import ATTACKERS, CLEAR, Protocol
 from mien.core.evaluation.study.results import Study
 
-WORST = "worst"
+WORST, FACE_ALONE = "worst", "face"
+LABELS = {FACE_ALONE: "Face alone, worst attacker", WORST: "Whole picture, worst attacker"}
 THESIS = "R. Ramesh, Emotion Detection with Privacy Preservation Using Adversarial Learning, MS thesis, Texas A&M University, 2021"
 _COLUMNS = ("Clear", "All 68", "Above the mean", "Top 12")
 # Emotion and identity accuracy by data set and the set that the landmarks came from: tables 4.1 to 4.4.
@@ -22,7 +23,21 @@ WHY_NOT_CLOSER = "A higher PSNR and a lower LPIPS mean closer to the original. T
 
 
 def attackers_of(study: Study) -> list[str]:
-    return [WORST, *(name for name in ATTACKERS if study.table[f"identity_{name}"].notna().any())]
+    return [name for name in ATTACKERS if study.table[f"identity_{name}"].notna().any()]
+
+
+def views_of(study: Study) -> list[str]:
+    """Whose identity figure can be shown: the worst on the face alone, on the whole picture, or one attacker's."""
+    return [*[FACE_ALONE] * bool(study.content.get("face_alone")), WORST, *attackers_of(study)]
+
+
+def sweeps(study: Study, dataset: str, attacker: str) -> pd.DataFrame:
+    """The landmark sets that differ in k alone, with their `way`. All 68 end each."""
+    table = points(study, dataset, attacker=attacker)
+    table = table[(table.method == "landmarks") & table.source.isin(["", dataset])]
+    ways = table.selection.map(lambda selection: (cells.sweep_of(selection) or [None])[0])
+    curves = [table[(ways == way) | (table.selection == cells.ALL)].assign(way=way) for way in cells.SWEEPS]
+    return pd.concat([curve.sort_values("k") for curve in curves if len(curve) > 1])
 
 
 def points(
@@ -54,10 +69,20 @@ def method_table(study: Study, dataset: str, protocol: str = Protocol.STRICT) ->
         {
             "Method": table.title,
             "Emotion %": with_interval("emotion"),
-            "Identity %, worst": with_interval("identity"),
+            "Named %, whole picture": with_interval("identity"),
         }
-        | {name.capitalize(): figure(f"identity_{name}") for name in attackers_of(study)[1:]}
+        | ({"Named %, face alone": with_interval("identity_face")} if FACE_ALONE in views_of(study) else {})
+        | {name.capitalize(): figure(f"identity_{name}") for name in attackers_of(study)}
         | {"PSNR, dB": figure("psnr", 1), "LPIPS": figure("lpips", 3)}
+    )
+
+
+def about(study: Study, dataset: str, protocol: str) -> str:
+    """What every table and export states beside its figures."""
+    first = points(study, dataset, protocol).iloc[0]
+    return (
+        f"{dataset}, {protocol} protocol{', quick' * study.content['quick']}; "
+        f"chance is {first.emotion_chance:.0f}% for the emotion and {first.identity_chance:.1f}% for the person"
     )
 
 
