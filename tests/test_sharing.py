@@ -83,7 +83,7 @@ def test_a_shared_set_names_nobody_and_imports_again(mien, independent, home):
         real.split("/")[1] == emotion
         for real, emotion in zip(private["real file"], private.emotion, strict=True)
     )
-    assert {read_rgb(Path("out", file)).shape for file in manifest.file} == {(192, 192, 3)}
+    assert {read_rgb(Path("out", file)).shape for file in manifest.file} == {(384, 384, 3)}
     assert store.import_dataset(Path("out"), "again", Options()).layout == "manifest"
 
 

@@ -109,7 +109,7 @@ def test_each_person_gets_a_portrait_clip(through):
     frames = [scene((head(1), 10), (head(2), 170))] * 6
     portraits, report = through(frames, "--cover", "portrait")
     assert report["outputs"] == ["out/a_1.mp4", "out/a_2.mp4"]
-    assert [(len(clip), clip[0].shape) for clip in portraits] == [(6, (192, 192, 3))] * 2
+    assert [(len(clip), clip[0].shape) for clip in portraits] == [(6, (384, 384, 3))] * 2
 
 
 def test_smoothing_calms_noise_and_keeps_a_blink():
