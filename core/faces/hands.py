@@ -19,7 +19,7 @@ _STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # all but the fingers' tips
 _detector, _landmarker = Network(PALM_DETECTOR), Network(HAND_LANDMARKER)
 
 
-def hands_in(image: Rgb, centre: Array, side: float, known: list[Hand]) -> list[Hand]:
+def hands_in(image: Rgb, centre: Array, side: float, known: list[Hand], least: float) -> list[Hand]:
     """The known ones, and the others in this square."""
     to_scan = np.c_[np.eye(2), side / 2 - centre] * _SCAN_SIDE / side
     boxes, palms = anchors.scan(
@@ -31,7 +31,7 @@ def hands_in(image: Rgb, centre: Array, side: float, known: list[Hand]) -> list[
         if not any(np.linalg.norm(_middle(hand) - (wrist + knuckle) / 2) < size / 2 for hand in known):
             middle = geometry.transform(geometry.invert(to_scan), box.reshape(2, 2).mean(0))
             if (rough := hand_at(image, middle + up * size / 2, up, 2.6 * size)) is not None:
-                known = distinct([*known, hand_near(image, rough, SURE_PRESENCE)])
+                known = distinct([*known, hand_near(image, rough, least)])
     return known
 
 

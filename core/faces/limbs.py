@@ -39,8 +39,9 @@ def hands_of(
         if not (empty := _empty_wrists(body, found, face.size)):
             return found
         centre = min(body.points[WRISTS][empty], key=lambda wrist: wrist[1])
-    found = hands.hands_in(image, centre, _SEARCHED * face.size, found)
-    return [hand for hand in found if _is_within_reach(hand, face, body)]
+    least = hands.MIN_PRESENCE if body else hands.SURE_PRESENCE  # an empty wrist vouches for a hand
+    new = hands.hands_in(image, centre, _SEARCHED * face.size, found, least)[len(found) :]
+    return hands.distinct([*found, *map(checked, new)])
 
 
 def by_side(body: Body, found: list[Hand], face_size: float) -> list[Hand | None]:

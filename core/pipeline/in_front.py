@@ -45,4 +45,4 @@ def skin_of(patch: Patch, head: Pose) -> Array:
     """The stand-in's own colour, at the cheeks and the brow."""
     points = geometry.transform(patch.to_patch, heads.seen_at(head, _BARE_SKIN))
     x, y = points.clip(0, len(patch.pixels) - 1).astype(int).T
-    return np.asarray(np.median(patch.pixels[y, x], 0))
+    return np.asarray(np.percentile(patch.pixels[y, x], 25, 0))  # these places catch the light

@@ -94,7 +94,7 @@ def test_a_download_is_of_the_settings_on_screen(visit, group):
     assert len({pixels.tobytes() for pixels in seen}) == 3
     page.get_by_text("Everything: portraits").click()
     archive = zipfile.ZipFile(download(page, "Download all"))
-    assert [Image.open(archive.open(name)).size for name in archive.namelist()] == [(192, 192)] * 12
+    assert [Image.open(archive.open(name)).size for name in archive.namelist()] == [(384, 384)] * 12
 
 
 def test_a_clip_downloads_without_the_sound_that_was_just_dropped(visit, tmp_path):
