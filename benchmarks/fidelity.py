@@ -3,7 +3,7 @@
     python -m benchmarks.fidelity DATA FER.hdf5
 
 DATA holds fairface/, yale/, talking/ and video/. MediaPipe also reads the faces that Mien draws from, so its
-figures are necessary and not enough. The two emotion judges and dlib's landmarker have no part in anonymizing.
+figures are necessary and not enough. The two emotion judges have no part in anonymizing.
 """
 
 import tempfile
@@ -47,6 +47,7 @@ READINGS = {
 MOVES_FROM = np.array(
     [0.05] * 10 + [0.02] * 2 + [2.0] * 3
 )  # a standard deviation; below it a series is mostly noise
+WINK_FROM, CLOSED_FROM = 0.2, 0.5  # the difference of the eyes' blinks; the lesser of them
 SHOWN = (CoverName.FACE, CoverName.PORTRAIT)
 _POOLING = np.array([[name.startswith(start) for start in READINGS.values()] for name in MEASURES])
 
@@ -55,6 +56,7 @@ def main(data: Path, fer_weights: Path, keys: int = 3) -> None:
     photos(sorted((data / "fairface/val").iterdir()))
     clips(sorted([*data.glob("talking/*"), *data.glob("video/asl*")]))
     emotions(data / "yale", fer.Fer(fer_weights), keys)
+    eyes(data / "yale", keys)
 
 
 def settings_of(cover: CoverName, key: int = 0) -> Settings:
@@ -121,7 +123,7 @@ def clips(paths: Iterable[Path]) -> None:
     )
 
 
-def emotions(folder: Path, judge: fer.Fer, keys: int, own_judge: bool = True) -> None:
+def emotions(folder: Path, judge: fer.Fer, keys: int) -> None:
     entries = [
         entry for entry in list_photos(folder)[2] if not entry.dropped and entry.emotion in fer.EMOTIONS
     ]
@@ -149,7 +151,7 @@ def emotions(folder: Path, judge: fer.Fer, keys: int, own_judge: bool = True) ->
     clear = list(map(views, images, faces))
     folds = [
         (Judge(np.array([clear[i][1] for i in train]), truth[train], Recipe(16, 4800), mixed=True), test)
-        for train, test in splits.by_people(people) * own_judge
+        for train, test in splits.by_people(people)
     ]
 
     def hits(shown: list[tuple[Array, Array]]) -> pd.DataFrame:
@@ -173,6 +175,29 @@ def emotions(folder: Path, judge: fer.Fer, keys: int, own_judge: bool = True) ->
         f"\nYale, recall %\n{table.swaplevel().sort_index(level=0, sort_remaining=False).round(0).to_string()}",
         flush=True,
     )
+
+
+def eyes(folder: Path, keys: int) -> None:
+    """Of the winks and closed eyes that MediaPipe sees in the originals, how many it sees in the copies."""
+    blinks = [MEASURES.index(f"eyeBlink{side}") for side in ("Left", "Right")]
+    tests = {"wink": lambda both: np.ptp(both) > WINK_FROM, "sleepy": lambda both: both.min() > CLOSED_FROM}
+    for condition, shows in tests.items():
+        images = [read_rgb(path) for path in sorted(folder.glob(f"*.{condition}"))]
+        pairs = [
+            (image, faces)
+            for image in images
+            if (faces := readable(image)) and shows(measures_of(faces[0].mesh)[blinks])
+        ]
+        for cover in SHOWN:
+            copies = (
+                anonymize_image(*pair, settings_of(cover, key)).picture
+                for pair in pairs
+                for key in range(keys)
+            )
+            kept = sum(
+                bool(shows(measures_of(face.mesh)[blinks])) for copy in copies for face in readable(copy)
+            )
+            print(f"{condition}, {cover}: {kept} of {keys} times {len(pairs)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,8 @@ from mien.core.synthesis.code import entries
 from mien.core.synthesis.face_model import FaceModel
 from mien.core.synthesis.reader import FaceState
 
-PERSONAL_REACH = (
-    1.0  # deviations: so far from the usual, a way of resting says more of the person than of their mood
-)
+# In deviations from the usual. Up to the first, a way of resting tells of the person. From the second, it is an expression.
+PERSONAL_REACH = 1.0, 2.3
 _SMILE = entries("yaw", "pitch", "mouthSmile") | (entries("lip gap") & ~entries(","))
 _EMOTIONAL = _SMILE | entries("corner lift", "jawOpen", "mouthFrown", "browInnerUp", "mouth 0")
 
@@ -22,7 +21,7 @@ def unlinkable(model: FaceModel, state: FaceState) -> FaceState:
     """
     rest = state.code - state.change
     personal = rest - model.likeliest_code(_SMILE, rest[_SMILE])
-    return replace(state, code=state.code - personal.clip(-PERSONAL_REACH, PERSONAL_REACH))
+    return replace(state, code=state.code - personal * np.interp(np.abs(personal), PERSONAL_REACH, (1, 0)))
 
 
 def coarsened(model: FaceModel, state: FaceState, privacy: float) -> FaceState:

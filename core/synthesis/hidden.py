@@ -23,7 +23,7 @@ _MASK = [
 OUTLINES = {"eyes": [*_LENSES, _BRIDGE], "mouth": [_MASK]}  # of what hides each part
 PARTS = tuple(OUTLINES)
 _SHADES = {"eyes": 0.17, "mouth": 1.15}  # of the eyes' white
-_SURE = -1.0  # a logit; real ones score lower than the drawn ones that it learned from
+_SURE = np.array([1.3, -1.0])  # logits. Clear glasses can pass for dark ones, and hardly anything for a mask.
 
 
 def hiding(texture: Rgb) -> Array:

@@ -15,7 +15,7 @@ from mien.core.synthesis.stand_ins import StandIn
 from mien.core.synthesis.surface import spline
 
 CORRECTIONS, STEP = 2, 0.9
-BIAS_MENDED, WINK = 0.8, 0.4
+BIAS_MENDED, WINK = 0.8, 0.55
 _RIGHT_EYE, _LEFT_EYE = (
     [CODE.index(f"eye opening, {side}"), CODE.index(f"eyeBlink{side.title()}")] for side in ("right", "left")
 )
@@ -93,7 +93,7 @@ def _pinned(model: FaceModel, mesh: Mesh, landmarks: Points, weights: Array) -> 
 def _with_wink(code: Array) -> Array:
     """The landmarker takes both eyes for more alike than they are."""
     apart = code[_RIGHT_EYE] - code[_LEFT_EYE]
-    more = WINK * np.clip((np.abs(apart[0]) - 0.5) / 0.5, 0, 1) * apart.clip(-2, 2)
+    more = WINK * np.clip((np.abs(apart[0]) - 0.45) / 0.4, 0, 1) * apart.clip(-2, 2)
     code = code.copy()
     code[_RIGHT_EYE] += more
     code[_LEFT_EYE] -= more

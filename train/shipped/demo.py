@@ -5,9 +5,14 @@ import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.files import write_atomically
+from mien.core.base.keys import Key
 from mien.core.base.models import ASSETS
+from mien.core.faces.landmarks import find_faces
 from mien.core.media.previews import jpeg
 from mien.core.methods.generative import Generative
+from mien.core.pipeline.covers import COVERS, Cover
+from mien.core.pipeline.photo import anonymize_image
+from mien.core.pipeline.settings import Settings
 from mien.core.synthesis.code import CODE, entries
 from mien.core.synthesis.cues import LIGHT
 from mien.core.synthesis.painter import load_painter
@@ -60,6 +65,21 @@ def _dress(image: Rgb, colour: Array, neckline: int) -> None:
     image[:] = image + np.clip(below / 1.5, 0, 1)[..., None] * (cloth - image)
 
 
+def _in_each_cover(artist: Generative, photos: list[Rgb]) -> Rgb:
+    """A row for each photo: it, then its copies."""
+
+    def copy(photo: Rgb, cover: Cover) -> Rgb:
+        drawn = anonymize_image(photo, find_faces(photo), Settings(artist, cover, Key(b"example"))).picture
+        drawn = cv2.resize(
+            drawn, None, fx=len(photo) / len(drawn), fy=len(photo) / len(drawn), interpolation=cv2.INTER_AREA
+        )
+        return drawn[:, (drawn.shape[1] - photo.shape[1]) // 2 :][:, : photo.shape[1]]
+
+    return np.vstack(
+        [np.hstack([photo, *(copy(photo, cover) for cover in COVERS.values())]) for photo in photos]
+    )
+
+
 def main() -> None:
     artist = Generative(load_painter())
     for person in range(PEOPLE):
@@ -70,6 +90,7 @@ def main() -> None:
     emotions = ["happy", "surprised", "neutral", "sad", "happy", "surprised"]
     group = [picture(artist, person, emotion, 0) for person, emotion in enumerate(emotions)]
     write_atomically(ASSETS / "sample.jpg", jpeg(np.vstack([np.hstack(group[:3]), np.hstack(group[3:])])))
+    write_atomically(ASSETS.parent / "docs/example.jpg", jpeg(_in_each_cover(artist, group[:2])))
 
 
 if __name__ == "__main__":
