@@ -16,7 +16,7 @@ from mien.core.faces.detection import CLEAR_SCORE, MIN_SCORE, SURE_SCORE, Detect
 
 PROPOSED, PROPOSED_QUICKLY = 0.22, 0.45  # the proposer's score that earns a place a closer look
 VERIFIED = 0.77  # the verifier's score that makes a face of any place
-CUT_OFF = 0.65  # of a place at the picture's edge, where less of a face shows, unless it is upside down too
+CUT_OFF = 0.65  # of a place at the picture's edge, where less of a face shows
 UNDECIDED, CERTAIN_PRESENCE = 0.25, 0.9997  # of a place where the mesh is this sure of a face
 NEEDED = {MIN_SCORE: 0.65, 0.7: 0.3, SURE_SCORE: 0.1, CLEAR_SCORE: 0}  # of a place with this score of YuNet's
 QUICK_PIXELS = 320_000, 1_000_000  # a quick search halves an image's side, but ends within these
@@ -60,7 +60,7 @@ def detect_faces(image: Rgb, thorough: bool = True) -> list[Detection]:
 
 
 def _is_face(spot: Spot, image: Rgb) -> bool:
-    if spot.score >= (CUT_OFF if _is_cut_off(spot, image) and abs(spot.degrees) < 135 else VERIFIED):
+    if spot.score >= (CUT_OFF if _is_cut_off(spot, image) else VERIFIED):
         return True
     return spot.score >= UNDECIDED and _presence(image, _unread(spot)) >= CERTAIN_PRESENCE
 

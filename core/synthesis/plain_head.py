@@ -22,7 +22,7 @@ _ELLIPSOIDS = np.array(
     np.float32,
 )
 PLASTER = np.array([176.0, 172, 168])
-_FACE_IN_BOX = 0.4 * np.sign(CIRCLE) * np.abs(CIRCLE) ** 0.75
+_FACE_IN_BOX = np.sign(CIRCLE) * np.abs(CIRCLE) ** 0.75 * [0.48, 0.4]  # a profile's nose may reach the margin
 _SPAN = 5.2
 _LIGHT = np.array([-0.3, -0.45, -0.84], np.float32)
 _GROWTHS = np.arange(1, 1.6, 0.02)

@@ -64,7 +64,10 @@ class Track:
 
     @property
     def is_no_face(self) -> bool:
-        return self.is_print or (not self.sure and 2 * self.on_hands > self.evidence)
+        fluke = (
+            self.evidence == 1 and self.sightings[-1].face.detection.quarter_turns == 2
+        )  # once, upside down
+        return self.is_print or fluke or (not self.sure and 2 * self.on_hands > self.evidence)
 
     @property
     def person(self) -> "Track":
