@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from mien.cli.console import say, say_table, with_progress
 from mien.cli.options import Cluster, DatasetName, Yes
-from mien.core.base.choices import Preset
+from mien.core.base.choices import Device, Preset
 from mien.core.base.errors import MienError
 
 if TYPE_CHECKING:
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 jobs = typer.Typer(no_args_is_help=True, help="List, follow, cancel, resume and delete runs and studies.")
 app.add_typer(jobs, name="jobs")
+_DEVICE = Option(
+    case_sensitive=False, help="What torch runs on. auto takes a GPU that works, or else the CPU."
+)
 
 
 @app.command()
@@ -32,6 +35,7 @@ def train(
     ] = None,
     weighted: Annotated[bool, Option("--weighted", help="Weight them by their composite scores.")] = False,
     images: Annotated[int | None, Option(help="Stop after this many, if it has not converged.")] = None,
+    device: Annotated[Device, _DEVICE] = Device.AUTO,
     detach: Annotated[bool, Option("--detach", help="Queue it and return at once.")] = False,
 ) -> None:
     """Pre-train or fine-tune a generator, as a job that outlives this command."""
@@ -40,7 +44,7 @@ def train(
     from mien.core.jobs.runs import create_run
 
     job = create_run(name, imported(dataset, with_progress), preset, start, landmarks, weighted, images)
-    enqueue(job)
+    enqueue(job, device)
     say(f"Queued the run '{job.name}'.")
     if not detach:
         wait_for(job)
@@ -67,6 +71,7 @@ def study(
         ),
     ] = None,
     cluster: Cluster = None,
+    device: Annotated[Device, _DEVICE] = Device.AUTO,
 ) -> None:
     """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
     from mien.core.evaluation.study.results import load_study
@@ -82,6 +87,7 @@ def study(
         quick=quick,
         compare=tools,
         cluster=cluster,
+        device=device,
         progress=with_progress,
         wait=wait_for,
     )
@@ -132,12 +138,12 @@ def list_jobs() -> None:
 
 
 @jobs.command("resume")
-def resume_job(name: str) -> None:
+def resume_job(name: str, device: Annotated[Device | None, _DEVICE] = None) -> None:
     """Go on from what a job last saved, and follow it to its end."""
     from mien.core.jobs.queue import enqueue
     from mien.core.jobs.status import find_job
 
-    enqueue(job := find_job(name))
+    enqueue(job := find_job(name), device)
     wait_for(job)
 
 

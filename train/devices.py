@@ -4,10 +4,42 @@ import torch
 from torch import Tensor
 
 from mien.core.base.arrays import Array
+from mien.core.base.choices import Device
+from mien.core.base.errors import MienError
+
+_chosen: torch.device | None = None
 
 
 def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """The one last chosen in this process, or else the automatic choice."""
+    if _chosen is None:
+        choose_device(Device.AUTO)
+    assert _chosen
+    return _chosen
+
+
+def choose_device(wanted: str) -> str:
+    """Gives the reason if a GPU is passed over."""
+    global _chosen
+    cpu = torch.device("cpu")
+    if wanted == Device.AUTO:
+        device = torch.accelerator.current_accelerator(check_available=True) or cpu
+    else:
+        device = torch.device(wanted)
+    fault = _why_unusable(device)
+    if fault and wanted != Device.AUTO:
+        raise MienError(f"torch can't use {wanted} here ({fault}). Resume it with --device auto.")
+    _chosen = cpu if fault else device
+    return fault and f"The CPU is used, since torch can't run on this GPU ({fault})."
+
+
+def _why_unusable(device: torch.device) -> str:
+    """torch calls a card available even if it has no kernels for it, so one is tried."""
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except (RuntimeError, AssertionError) as error:  # the second, where it was built without CUDA
+        return str(error).splitlines()[0].split(". ")[0]
+    return ""
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -36,6 +36,15 @@ class Preset(StrEnum):
     THESIS_NARROW = "thesis-narrow"  # a sixteenth as wide, up to 64 px
 
 
+class Device(StrEnum):
+    """What torch runs on."""
+
+    AUTO = "auto"  # a GPU that works, or else the CPU
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"
+
+
 class FolderLayout(StrEnum):
     PERSON_EMOTION_PHOTO = "person/emotion/photo"
     EMOTION_PERSON_PHOTO = "emotion/person/photo"

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def write_privately(path: Path, content: bytes) -> None:
+    """A new file that only its owner can read. Windows ignores modes, but a file keeps the rights of the folder it was made in."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as private:
+        scratch = Path(private, "part")
+        scratch.touch(0o600)
+        scratch.write_bytes(content)
+        path.touch(0o600, exist_ok=False)
+        scratch.replace(path)
 
 
 def digest_of(path: Path) -> str:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
+from mien.core.base.choices import Device
 from mien.core.base.errors import MienError
 from mien.core.base.workspace import workspace
 from mien.core.jobs.status import Job, State, Status, all_jobs
@@ -28,12 +29,13 @@ def worker_lock() -> FileLock:
     return FileLock(workspace("locks") / "worker", timeout=0)
 
 
-def enqueue(job: Job) -> None:
-    """Start a new job, or resume a stopped one from what it had saved."""
+def enqueue(job: Job, device: Device | None = None) -> None:
+    """Start a new job, or resume a stopped one from what it had saved. By default it keeps its device."""
     job.shelf.read(job.name)
     status = job.status()
     job.cancel_flag.unlink(missing_ok=True)
     if not status.active:
+        status.wanted_device, status.why_device = device or status.wanted_device, ""
         job.report(replace(status, state=State.QUEUED, message="", deaths=0))
     _started.clear()
     ensure_worker()
@@ -68,6 +70,7 @@ def ensure_worker() -> None:
             stdout=log,
             stderr=log,
             start_new_session=True,  # it outlives the tab, the app and the terminal
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same on Windows
         )
 
 

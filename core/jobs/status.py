@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from mien.core.base.choices import Device
 from mien.core.base.errors import MienError
 from mien.core.base.files import write_atomically
 from mien.core.base.shelves import RUNS, STUDIES, Shelf
@@ -25,7 +26,9 @@ class State(StrEnum):
 class Status:
     state: State = State.QUEUED
     message: str = ""
+    wanted_device: str = Device.AUTO
     device: str = ""
+    why_device: str = ""  # where a GPU was passed over
     done: float = 0  # from 0 to 1
     seconds_left: float | None = None
     epochs: list[dict[str, Any]] = field(default_factory=list)
@@ -37,12 +40,13 @@ class Status:
         return self.state in (State.QUEUED, State.RUNNING)
 
     def summary(self) -> str:
+        message = f"{self.message} {self.why_device}".strip()
         if self.state is not State.RUNNING:
-            return f"{self.state.capitalize()}. {self.message}".strip()
+            return f"{self.state.capitalize()}. {message}".strip()
         if self.stopping:
             return "Stopping. The current step ends first."
         left = "" if self.seconds_left is None else f", about {_duration(self.seconds_left)} left"
-        return f"Running on {self.device}: {self.done:.0%}{left}. {self.message}".strip()
+        return f"Running on {self.device}: {self.done:.0%}{left}. {message}".strip()
 
 
 @dataclass(frozen=True)

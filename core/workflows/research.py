@@ -11,8 +11,8 @@ from mien.core.analysis.landmark_sets import LandmarkSet, save_landmark_set
 from mien.core.analysis.ranking import THESIS_TOP
 from mien.core.analysis.tables import score_table
 from mien.core.base.arrays import Rgb
-from mien.core.base.choices import ReferenceFrame, chosen
-from mien.core.base.errors import JobError, own_errors
+from mien.core.base.choices import Device, ReferenceFrame, chosen
+from mien.core.base.errors import JobError, MienError, own_errors
 from mien.core.base.files import AnyPath
 from mien.core.base.pools import Progress, check_cluster_address, quietly
 from mien.core.datasets.dataset import Options
@@ -56,6 +56,7 @@ def study(
     quick: bool = False,
     compare: Mapping[str, AnyPath | Callable[[Rgb], Rgb | None]] | None = None,
     cluster: str | None = None,
+    device: str = "auto",
     progress: Progress = quietly,
     wait: Callable[[Job], Status] = queue.wait,
 ) -> pd.DataFrame:
@@ -67,13 +68,16 @@ def study(
     from mien.core.evaluation.study.report import save_report
     from mien.core.evaluation.study.results import create_study, load_study
 
+    wanted = chosen(Device, device)
     if cluster:
         check_cluster_address(cluster)
+        if wanted is not Device.AUTO:
+            raise MienError("Each worker of a cluster chooses its own device. Leave out --device.")
     names = [datasets] if isinstance(datasets, (str, os.PathLike)) else datasets or labelled_datasets()
     job = create_study([imported(os.fspath(name), progress) for name in names], quick, cluster, compare)
     if out:
         Path(out).mkdir(parents=True, exist_ok=True)  # before the work, which takes long
-    queue.enqueue(job)
+    queue.enqueue(job, wanted)
     if (status := wait(job)).state is not State.FINISHED:
         raise JobError(status.summary())
     finished = load_study(job.name)

@@ -63,8 +63,11 @@ def in_plain_words(error: Exception) -> str:
 
 
 def _advance(job: Job, status: Status) -> State:
-    from mien.train.devices import device_name
+    from mien.train import quality
+    from mien.train.devices import choose_device, device_name
 
+    status.why_device = choose_device(status.wanted_device)
+    quality._network.cache_clear()  # it lies on the last job's device
     status.state, status.device, status.seconds_left = State.RUNNING, device_name(), None
     job.report(status)
     for leftover in job.folder.rglob(".*.part"):
@@ -90,7 +93,8 @@ def _advance(job: Job, status: Status) -> State:
                 (marks[2][0] - marks[1][0]) * (1 - status.done) / (status.done - marks[1][1])
             )
         if now - reported > REPORT_SECONDS:
-            job.report(status)
+            with suppress(PermissionError):  # Windows replaces no file that a page is just reading
+                job.report(status)
             reported = now
     status.done = 1
     return State.FINISHED

@@ -13,19 +13,24 @@ from torch import Tensor, nn
 
 from mien.core.base.errors import MienError
 from mien.core.base.files import replacing
-from mien.train.learning.batches import Batch, Batches
 
 CHECKPOINT_SECONDS = 60
 
 
+class Batches(Protocol):
+    def draw(self, size: int, rng: np.random.Generator) -> object: ...
+
+
 class Trainee(Protocol):
+    """It takes the batches of its own preset."""
+
     networks: nn.ModuleDict
     optimizers: dict[str, torch.optim.Optimizer]
     settled_from: int  # images after which the losses keep their meaning, so that convergence can be judged
 
-    def step(self, batch: Batch, seen: int, rng: np.random.Generator) -> dict[str, float]: ...
+    def step(self, batch: Any, seen: int, rng: np.random.Generator) -> dict[str, float]: ...
 
-    def draw(self, batch: Batch) -> Tensor:
+    def draw(self, batch: Any) -> Tensor:
         """The batch's crops with their faces redrawn by the averaged generator, in [-1, 1]."""
 
     def export(self, size: int) -> bytes: ...
@@ -64,7 +69,8 @@ def save(trainee: Trainee, seen: int, checkpoint: Path) -> None:
 
 
 def restore(trainee: Trainee, checkpoint: Path) -> int:
-    tensors = load_file(checkpoint)
+    # The optimizers keep these tensors, and Windows would not replace a file that is still mapped.
+    tensors = load_file(checkpoint, backend="pread")
     trainee.networks.load_state_dict({name: tensors[name] for name in trainee.networks.state_dict()})
     for name, optimizer in trainee.optimizers.items():
         state: dict[int, dict[str, Any]] = {}
