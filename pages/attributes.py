@@ -125,10 +125,10 @@ def show_experiments() -> None:
     st.write(
         "β is the share of faces in which a detector sees that attribute change, corrected for the detector's own errors. It should be high for the edited attribute and low for the others."
     )
-    st.caption(f"{method} They are for the shipped model.")
-    show_table(rates, "attribute-changes")
+    about = f"{method} They are for the shipped model."
+    show_table(rates, "attribute-changes", about)
     st.write("**With the identity replaced**")
-    show_table(identity, "identity-changes")
+    show_table(identity, "identity-changes", "The same faces and model.")
 
 
 def own_data(mmda: MMDA, edit: Edit) -> None:
