@@ -166,14 +166,14 @@ def parting(image):
 
 
 def test_a_face_that_turns_up_where_a_dismissed_pattern_was_is_replaced(edited, monkeypatch):
-    def doubtful_at_first(frame, anonymizer):
-        detected = detect_in_frame(frame, anonymizer)
+    def doubtful_at_first(frame, *others):
+        detected = detect_in_frame(frame, *others)
         if frame.index >= 4:
             return detected
         face = detected.sightings[0].face
         pattern = replace(face, detection=replace(face.detection, score=0.5), confidence=0)
         return replace(detected, sightings=[Sighting(pattern, "perhaps no face")], keyframes=[None])
 
-    monkeypatch.setattr("mien.core.pipeline.tracking.people.detect_in_frame", doubtful_at_first)
+    monkeypatch.setattr("mien.core.pipeline.tracking.sightings.detect_in_frame", doubtful_at_first)
     edited([scene((head(1), 10))] * 10, {"do": "not a face", "face": LEFT})
     assert change(read_clip("out/a.mp4")[0][7], LEFT) > 5 and "redrawn" in Path("r.json").read_text()

@@ -2,9 +2,9 @@
 
 import json
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -13,7 +13,7 @@ from mien.core.faces.detect import detect
 from mien.core.faces.landmarks import find_faces
 from mien.core.faces.lookalikes import is_hand, is_print
 from mien.core.media.clips import Clip
-from mien.core.pipeline.tracking import sightings
+from mien.core.pipeline.tracking import placing, sightings
 from mien.core.pipeline.tracking.steadying import smoothed
 from mien.core.synthesis.canvas import GROUND
 from tests.footage import head, read_clip, scene, write_clip
@@ -54,11 +54,11 @@ def test_frames_in_which_the_detector_fails_are_filled(through, monkeypatch, mis
     frames = [scene((head(), 40 + 2 * i)) for i in range(30)]
     detect_in_frame = sightings.detect_in_frame
 
-    def blind(frame, anonymizer):
-        detected = detect_in_frame(frame, anonymizer)
+    def blind(frame, *others):
+        detected = detect_in_frame(frame, *others)
         return replace(detected, sightings=[], keyframes=[]) if frame.index in missed else detected
 
-    monkeypatch.setattr("mien.core.pipeline.tracking.people.detect_in_frame", blind)
+    monkeypatch.setattr(sightings, "detect_in_frame", blind)
     [after], report = through(frames)
     for index in missed:
         left, top, right, bottom = detect(frames[index])[0].box_xyxy.astype(int)
@@ -122,11 +122,35 @@ def test_smoothing_calms_noise_and_keeps_a_blink():
 
 
 def test_a_face_that_can_be_read_only_now_and_then_does_not_flicker(through, monkeypatch):
-    calls = count()
-    monkeypatch.setattr("mien.core.pipeline.tracking.people.parallel_map", map)
-    monkeypatch.setattr(sightings, "why_unreadable", lambda _: "too small" if next(calls) % 10 else None)
-    _, report = through([scene((head(), 60))] * 25)
+    monkeypatch.setattr(
+        sightings, "why_unreadable", lambda face: None if face.detection.centre[0] > 140 else "too small"
+    )
+    _, report = through([scene((head(), 60 if i % 10 else 80)) for i in range(25)])
     assert [face["frames"] for face in report["faces"]] == [{"filled": 25}]
+
+
+def test_a_plain_head_does_not_flicker_with_a_grey_box(through, monkeypatch):
+    monkeypatch.setattr(sightings, "why_unreadable", lambda _: "too small")
+    monkeypatch.setattr(placing, "shows_pose", lambda face: face.centre[0] > 140)
+    [after], _ = through([scene((head(), 60 if i % 5 else 80)) for i in range(19)] + [scene((head(), 60))])
+    assert all(np.abs(frame[100:130, 125:155].astype(int) - GROUND).max() < 12 for frame in after)
+
+
+@pytest.mark.parametrize(
+    "size, gain, turns", [(1, 1, 0), (0.25, 1, 0), (0.4, 0.05, 0), (0.4, 1, 2), (3, 1, 1)]
+)
+def test_a_face_that_shows_for_one_frame_of_a_still_picture_is_found(settings, tmp_path, size, gain, turns):
+    frames = [scene((head(1), 40), size_wh=(1280, 720)) for _ in range(7)]
+    glimpse = np.rot90(
+        cv2.resize(head(2), None, fx=size, fy=size, interpolation=cv2.INTER_AREA) * gain, turns
+    )
+    place = np.s_[170 : 170 + len(glimpse), 650 : 650 + glimpse.shape[1]]
+    for frame in frames:
+        frame[place] = glimpse.mean((0, 1))
+    frames[4][place] = glimpse
+    clip = Clip(write_clip(tmp_path / "a.mp4", frames))
+    found = [len(frame.sightings) for frame in sightings.detected_frames(clip, 0, settings.anonymizer)]
+    assert found == [1, 1, 1, 1, 2, 1, 1]
 
 
 def signing(real, name, frames):

@@ -13,12 +13,14 @@ from mien.core.base.arrays import Array, Rgb
 from mien.core.base.models import ASSETS
 from mien.core.base.runtime import once, session
 from mien.core.faces import geometry
+from mien.core.faces.windows import Windows, boxes_of
 from mien.core.media.previews import resized
 
 FOLDER = ASSETS / "detector"
 _LEVELS = np.arange(256)
 _TONES = np.rint(153 * np.log1p(_LEVELS / 2) / np.log1p(127.5) + 0.4 * _LEVELS).astype(np.uint8)
 _LARGEST_PROPOSED = 36  # px in one level of the pyramid
+_MARGIN = 24  # px around a window, to hold such a face
 _CHIP, _FACE_IN_CHIP = 96, 44
 _DOUBTFUL = 0.4, 0.98
 
@@ -40,15 +42,19 @@ def toned(image: Rgb) -> Rgb:
     return cv2.LUT(image, _TONES)
 
 
-def propose(image: Rgb, scale: float, min_score: float) -> list[Spot]:
+def propose(image: Rgb, scale: float, min_score: float, windows: Windows | None = None) -> list[Spot]:
     """Places that may hold a face of 12 px or more at that scale, the likeliest first."""
-    level, levels = resized(image, scale), list[Array]()
-    while not levels or min(level.shape[:2]) > _LARGEST_PROPOSED / 2:
-        spots = _scan(_networks()[0], 8, level)
-        spots = spots[spots[:, 3] >= min_score]
-        spots[:, :3] *= np.divide(image.shape[:2], level.shape[:2])[[1, 0, 0]]
-        level, levels = resized(level, 0.5), [*levels, spots]
-    spots = np.vstack(levels)
+    levels, found = [resized(image, scale)], [np.zeros((0, 5), np.float32)]
+    while min((smaller := resized(levels[-1], 0.5)).shape[:2]) > _LARGEST_PROPOSED / 2:
+        levels.append(smaller)
+    for level in levels:
+        for left, top, right, bottom in boxes_of(windows if level is levels[0] else None, level, _MARGIN):
+            spots = _scan(_networks()[0], 8, level[top:bottom, left:right])
+            spots = spots[spots[:, 3] >= min_score]
+            spots[:, :2] += left, top
+            spots[:, :3] *= np.divide(image.shape[:2], level.shape[:2])[[1, 0, 0]]
+            found.append(spots)
+    spots = np.vstack(found)
     boxes = np.c_[spots[:, :2] - spots[:, 2:3] / 2, spots[:, :2] + spots[:, 2:3] / 2]
     return [Spot(spots[i, :2], *spots[i, 2:]) for i in geometry.distinct(boxes, spots[:, 3], 0.4)]
 

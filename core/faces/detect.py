@@ -13,6 +13,7 @@ from mien.core.base.arrays import Rgb
 from mien.core.faces import any_way, bodies, geometry, mesh, upright
 from mien.core.faces.any_way import Spot
 from mien.core.faces.detection import CLEAR_SCORE, MIN_SCORE, SURE_SCORE, Detection, distinct
+from mien.core.faces.windows import Windows
 
 PROPOSED, PROPOSED_QUICKLY = 0.22, 0.45  # the proposer's score that earns a place a closer look
 VERIFIED = 0.77  # the verifier's score that makes a face of any place
@@ -24,22 +25,27 @@ DIM = 128  # a picture whose highlights are darker than this is brightened
 _USUAL_KEYPOINTS = np.array([[-0.18, -0.1], [0.18, -0.1], [0, 0.08], [-0.15, 0.24], [0.15, 0.24]])
 
 
-def detect(image: Rgb, thorough: bool = True) -> list[Detection]:
+def detect(image: Rgb, thorough: bool = True, windows: Windows | None = None) -> list[Detection]:
     """All faces, the largest first, then the heads that only their bodies give away.
 
     Unless `thorough`, the search is at a smaller size and for faces only: for frames between thorough ones.
+    With `windows`, small faces are sought only there.
     """
-    faces = detect_faces(image, thorough)
+    faces = detect_faces(image, thorough, windows)
     if not thorough or (faces and faces[0].size > max(image.shape) / 2):  # a close-up has no room for a body
         return faces
     heads = bodies.heads_without_a_face(image, [face.box_xyxy for face in faces])
     return faces + [_unread(Spot(centre, size)) for centre, size in heads]
 
 
-def detect_faces(image: Rgb, thorough: bool = True) -> list[Detection]:
-    image, pixels = brightened(image), image.size / 3
-    scale = 1 if thorough else min(1, (np.clip(pixels / 4, *QUICK_PIXELS) / pixels) ** 0.5)
-    candidates, crowded = upright.search(image, scale)
+def quick_scale(image: Rgb) -> float:
+    pixels = image.size / 3
+    return min(1.0, float(np.clip(pixels / 4, *QUICK_PIXELS) / pixels) ** 0.5)
+
+
+def detect_faces(image: Rgb, thorough: bool = True, windows: Windows | None = None) -> list[Detection]:
+    image, scale = brightened(image), 1 if thorough else quick_scale(image)
+    candidates, crowded = upright.search(image, scale, windows)
     if crowded and thorough:
         candidates = distinct(candidates + upright.smaller_faces(image))
     faces: list[Detection] = []
@@ -50,9 +56,8 @@ def detect_faces(image: Rgb, thorough: bool = True) -> list[Detection]:
     for candidate in candidates:
         if candidate.score >= CLEAR_SCORE or is_new(candidate):
             faces += _checked(image, candidate, crowded)
-    for proposal in filter(
-        is_new, any_way.propose(image, min(scale, 0.5), PROPOSED if thorough else PROPOSED_QUICKLY)
-    ):
+    proposals = any_way.propose(image, min(scale, 0.5), PROPOSED if thorough else PROPOSED_QUICKLY, windows)
+    for proposal in filter(is_new, proposals):
         spot = any_way.verify(image, proposal)
         if is_new(spot) and _is_face(spot, image):
             faces.append(_read(image, spot))

@@ -1,5 +1,6 @@
 """The mesh and the 68 landmarks of a detected face, and how far to trust them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -15,6 +16,7 @@ from mien.core.faces.upright import straightened
 
 SURE_CONFIDENCE, FITS = 0.7, 0.05
 DARK = 32  # levels
+STILL = 0.04  # of its size: a face that has moved less is in the same frame to the mesh
 # On FairFace, the mesh's frame is this share of YuNet's box, and lies this far from it towards its keypoints.
 _SIZE, _PULL_XY = 0.95, np.array([-0.25, 0.6])
 
@@ -40,7 +42,14 @@ def locate_all(image: Rgb, detections: list[Detection]) -> list[Face]:
     return list(map_each(partial(locate, image), detections))
 
 
-def locate(image: Rgb, detection: Detection) -> Face:
+def locate(image: Rgb, detection: Detection, before: Sequence[Face] = ()) -> Face:
+    """One of the faces of a moment `before` can spare the mesh its first look."""
+    for earlier in before:
+        moved = np.linalg.norm(earlier.detection.keypoints - detection.keypoints, axis=1).mean()
+        if moved < STILL * detection.size and earlier.confidence >= SURE_CONFIDENCE:
+            face = _settled(image, detection, earlier.landmarks)
+            if face.confidence >= SURE_CONFIDENCE:
+                return face
     face = _locate(image, detection)
     if face.confidence >= SURE_CONFIDENCE or detection.in_profile:  # at some tilt, YuNet sees two eyes in any
         return face
@@ -67,7 +76,10 @@ def _locate(image: Rgb, detection: Detection) -> Face:
     """The mesh gets a second look in its own frame, so that the detector's jitter is gone."""
     turn, centre, size = detection.levelling, detection.box_xyxy.reshape(2, 2).mean(0), _SIZE * detection.size
     centre = centre + (_PULL_XY * (turn @ (detection.keypoints.mean(0) - centre))) @ turn
-    rough = mesh.landmarks_of(mesh.fit(image, turn, centre, size)[0])
+    return _settled(image, detection, mesh.landmarks_of(mesh.fit(image, turn, centre, size)[0]))
+
+
+def _settled(image: Rgb, detection: Detection, rough: Points) -> Face:
     face = face_near(image, rough, detection)
     change = np.linalg.norm(face.landmarks - rough, axis=1)[17:].mean()
     disagreement = np.linalg.norm(geometry.five_points(face.landmarks) - detection.keypoints, axis=1).mean()

@@ -1,8 +1,9 @@
 """Writing a clip afresh from pixels, with the timestamps of its source and none of its metadata."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -17,7 +18,7 @@ from mien.core.media.formats import UNWRITTEN
 from mien.core.media.sound import sound_packets
 
 # Without B-frames a file needs no edit list, which players and editors round.
-_H264 = "libx264", {"crf": "19", "preset": "veryfast", "bf": "0", "rc-lookahead": "0"}
+_H264 = "libx264", {"crf": "19", "preset": "superfast", "bf": "0", "rc-lookahead": "0"}
 _VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0"}
 _WRITERS = {
     "MP4": ("mp4", *_H264),
@@ -33,10 +34,39 @@ _PIXELS = {"GIF": "pal8", "PNG": "rgb24", "WEBP": "bgra"}
 _BT601 = 6
 
 
-class ClipWriter(ExitStack):
-    """A context manager. With `portrait_side` its frames are squares of that size, and not the clip's own."""
+class Encoded(NamedTuple):
+    content: bytes
+    pts: int
+    duration: int
+    is_key: bool
 
-    def __init__(self, path: Path, kind: str, clip: Clip, keep_audio: bool, portrait_side: int = 0) -> None:
+
+class Unencoded(NamedTuple):
+    rgb: Rgb
+    pts: int
+    duration: int
+
+
+def can_resume(kind: str) -> bool:
+    """An animation's encoder can't take over from another."""
+    return kind not in _PIXELS
+
+
+class ClipWriter(ExitStack):
+    """A context manager. With `portrait_side` its frames are squares of that size, and not the clip's own.
+
+    It adds a copy of each frame that it has encoded to the list `encoded`.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        kind: str,
+        clip: Clip,
+        keep_audio: bool,
+        portrait_side: int = 0,
+        encoded: list[Encoded] | None = None,
+    ) -> None:
         super().__init__()
         if kind in ("AVI", "GIF") and kind != clip.kind:
             raise MienError(f"a {kind} file can't hold its timestamps; choose MP4, MOV, MKV or WebM")
@@ -64,7 +94,8 @@ class ClipWriter(ExitStack):
             context.color_primaries, context.color_trc = (BT709, SRGB) if toned_down else clip.colour_codes
             context.sample_aspect_ratio = clip.pixel_aspect ** (-1 if clip.turned else 1)
         self._format, self._colorspace = context.pix_fmt, context.colorspace
-        self._durations: dict[int, int] = {}
+        self._held: dict[int, tuple[av.VideoFrame, int]] = {}  # with their durations, by their times
+        self._encoded = encoded
         self._sound: Iterator[av.Packet] = iter(())
         if keep_audio and clip.has_sound:
             source = self.enter_context(clip.opened(late_streams=True))
@@ -90,24 +121,47 @@ class ClipWriter(ExitStack):
         )
 
     def write(self, picture: av.VideoFrame, when: Frame) -> None:
-        picture.pts, picture.time_base = when.pts, self._time_base
-        self._durations[when.pts] = when.duration
-        self._mux(self._stream.encode(picture))
-        # A portrait's clip gets the sound of its own frames only.
-        self._mux_sound(
-            when.seconds - 0.05 if self._portrait else -np.inf,
-            when.seconds + float(when.duration * self._time_base),
-        )
+        self._write(picture, when.pts, when.duration)
 
     def finish(self) -> None:
         self._mux(self._stream.encode())
         if not self._portrait:
             self._mux_sound(-np.inf, np.inf)
 
+    def unencoded(self) -> list[Unencoded]:
+        """The frames that the encoder still holds."""
+        return [Unencoded(p.to_ndarray(format="rgb24"), pts, lasts) for pts, (p, lasts) in self._held.items()]
+
+    def write_again(self, frames: Iterable[Encoded | Unencoded]) -> None:
+        """What an interrupted writer had. This one's encoder then starts with a key frame."""
+        for frame in frames:
+            if isinstance(frame, Unencoded):
+                self._write(self.prepared(frame.rgb), frame.pts, frame.duration)
+                continue
+            packet = av.Packet(frame.content)
+            packet.stream, packet.time_base, packet.is_keyframe = self._stream, self._time_base, frame.is_key
+            packet.pts, packet.dts, packet.duration = frame.pts, frame.pts, frame.duration
+            self._container.mux(packet)
+            self._add_sound(frame.pts, frame.duration)
+
+    def _write(self, picture: av.VideoFrame, pts: int, duration: int) -> None:
+        picture.pts, picture.time_base = pts, self._time_base
+        self._held[pts] = picture, duration
+        self._mux(self._stream.encode(picture))
+        self._add_sound(pts, duration)
+
     def _mux(self, packets: list[av.Packet]) -> None:
         for packet in packets:
-            packet.duration = self._durations.pop(packet.pts or 0, 0)
+            pts = packet.pts or 0
+            packet.duration = duration = self._held.pop(pts, (None, 0))[1]
+            if self._encoded is not None:
+                self._encoded.append(Encoded(bytes(packet), pts, duration, packet.is_keyframe))
             self._container.mux(packet)
+
+    def _add_sound(self, pts: int, duration: int) -> None:
+        """A portrait's clip gets the sound of its own frames only."""
+        start, end = (float(time * self._time_base) for time in (pts, pts + duration))
+        self._mux_sound(start - 0.05 if self._portrait else -np.inf, end)
 
     def _mux_sound(self, start: float, end: float) -> None:
         while (packet := self._next_sound) is not None and (packet.dts or 0) * packet.time_base < end:

@@ -21,7 +21,7 @@ from mien.core.pipeline.records import Records
 from mien.core.pipeline.settings import Settings
 from mien.core.pipeline.task import Task, run_task
 
-_ABANDONED_SECONDS = 24 * 3600
+_ABANDONED_SECONDS = 7 * 24 * 3600  # what is interrupted on a Friday resumes on Monday
 
 
 def run_batch(

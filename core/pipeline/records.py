@@ -56,7 +56,7 @@ def intact_outputs(records: list[Record], folder: Path) -> dict[str, str]:
 class Records:
     def __init__(self) -> None:
         self._outputs = workspace("records").absolute()
-        self._inputs = self._outputs / "inputs"
+        self._inputs, self._staging = self._outputs / "inputs", workspace("staging").absolute()
         if not self._inputs.exists():
             for stray in self._outputs.glob("*.json"):  # filed under no input, so no withdrawal would find it
                 stray.unlink(missing_ok=True)
@@ -74,12 +74,18 @@ class Records:
         for digest in record.outputs.values():
             (self._outputs / digest).touch()
 
+    def unfinished(self, source: str, recipe: str) -> Path:
+        """The folder for the checkpoints of a clip."""
+        return self._staging / f"{source}-{recipe}"
+
     def wrote(self, path: Path) -> bool:
         """Whether this file's content came out of Mien, and so is nobody's original."""
         return (self._outputs / digest_of(path)).exists()
 
     def forget(self, sources: Iterable[str]) -> None:
         for folder in (self._inputs / source for source in sources if source):
+            for unfinished in self._staging.glob(f"{folder.name}-*"):
+                shutil.rmtree(unfinished)
             for record in (record for path in folder.glob("*") for record in _read(path)):
                 for digest in record.outputs.values():
                     (self._outputs / digest).unlink(missing_ok=True)

@@ -111,7 +111,7 @@ def _anonymize(task: Task) -> Result:
     if settings.measures and isinstance(media, Photo):
         settings = replace(settings, rest_measures=_rest_measures(planned.references))
     task = replace(task, settings=settings)
-    outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, task)
+    outcome, files = _photo(media, task) if isinstance(media, Photo) else _clip(media, digest, recipe, task)
     outcome.status = FileStatus.WRITTEN if files else FileStatus.WITHHELD
     digests = {
         name: digest_of(x) if isinstance(x, Path) else hashlib.sha256(x).hexdigest()
@@ -146,7 +146,8 @@ def _photo(photo: Photo, task: Task) -> tuple[FileOutcome, dict[str, bytes | Pat
     )
 
 
-def _clip(clip: "Clip", digest: str, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
+def _clip(clip: "Clip", digest: str, recipe: str, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
+    from mien.core.pipeline.checkpoints import Checkpoints
     from mien.core.pipeline.clip import anonymize_clip
 
     planned, settings = task.planned, task.settings
@@ -154,7 +155,14 @@ def _clip(clip: "Clip", digest: str, task: Task) -> tuple[FileOutcome, dict[str,
         raise MienError(f"it is a video, and {planned.target.name} names a photo")
     task.staging.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=task.staging))
-    result = anonymize_clip(clip, digest, folder, planned.target, settings, task.progress)
+    checkpoints = None
+    if task.records and (
+        settings.key.given or not settings.linked
+    ):  # another key would link another stand-in
+        checkpoints = Checkpoints(
+            task.records.unfinished(digest, f"{recipe}-{clip.kind_for(planned.target)}")
+        )
+    result = anonymize_clip(clip, digest, folder, planned.target, settings, task.progress, checkpoints)
     files: dict[str, bytes | Path] = dict(result.files)
     outcome = FileOutcome(str(planned.source), FileStatus.WRITTEN, result.why_withheld)
     outcome.tracks, outcome.review = result.tracks, result.review

@@ -1,16 +1,14 @@
 """Giving each person of a clip their number and their stand-in."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import count
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.edits import Do
 from mien.core.base.errors import MienError
-from mien.core.base.pools import parallel_map
 from mien.core.faces.heads import hidden_parts
 from mien.core.faces.measures import pose_of
 from mien.core.media.clips import Clip
@@ -19,20 +17,37 @@ from mien.core.pipeline.decision import decide
 from mien.core.pipeline.in_front import skin_of
 from mien.core.pipeline.measures_file import rest_measures
 from mien.core.pipeline.settings import Settings
-from mien.core.pipeline.tracking.placing import Placement, place_faces
-from mien.core.pipeline.tracking.sightings import detect_in_frame
+from mien.core.pipeline.tracking.placing import Placement, Placer
+from mien.core.pipeline.tracking.sightings import Keyframe, detected_frames
 from mien.core.pipeline.tracking.tracks import CLEAR_WEIGHT, Track, Tracker
 
 LASTING_EVIDENCE = 10 * CLEAR_WEIGHT  # a signing hand passes for a face, but not for this long
 
 
+@dataclass(frozen=True)
+class Choice:
+    """What decides a stand-in. With it the same one can be chosen again, though the key is never stored."""
+
+    keyframe: Keyframe
+    rng: np.random.Generator
+    main: bool
+
+    def made(self, settings: Settings) -> FaceReplacer | str:
+        image, face = self.keyframe.image, self.keyframe.face
+        return decide(image, face, settings, deepcopy(self.rng), main=self.main, lasting=True)
+
+
 @dataclass
 class Person:
     number: int  # from 1, in the order of appearance
+    choice: Choice | None = None
     replacer: FaceReplacer | str | None = None  # or why there is none; None until a face is readable
     skin: Array | None = None  # the stand-in's
     rest_measures: Array | None = None
     usual_neck: float | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"replacer": None}  # a function can't be stored
 
 
 @dataclass(frozen=True)
@@ -51,41 +66,60 @@ class TrackedFace:
         return self.replacer(image, replace(face, rest=self.placement.track.rest), self.placement.observed)
 
 
-def tracked_faces(clip: Clip, seed: str, settings: Settings) -> Iterator[tuple[list[TrackedFace], bool]]:
-    """Those of each frame, in the order in which they are painted, and whether a print was passed over."""
-    people, numbers = WeakKeyDictionary[Track, Person](), count(1)
-    known_participant = any(edit.do is Do.PARTICIPANT for edit in settings.edits)
-    labelled: set[int] = set()  # the people whom the labels could mean
-    strongest = 0
+class People:
+    """All that is known of a clip's people so far. It can be pickled between two frames."""
 
-    def tracked(placement: Placement) -> TrackedFace:
-        track = placement.track
-        person = people.get(track.person) or people.setdefault(track.person, Person(next(numbers)))
-        if settings.labelled and not known_participant and track.person.number not in labelled:
-            why = placement.problem or "it is not the labelled person"
-            return TrackedFace(placement, person, None, why)
-        if track.rest is None and track.keyframe:
-            main = not known_participant or track.has(Do.PARTICIPANT)
-            _prepare(track, person, main, seed, settings)
-        if placement.face is None or not callable(person.replacer):
-            return TrackedFace(placement, person, None, placement.problem or str(person.replacer))
-        return TrackedFace(placement, person, person.replacer, "")
+    def __init__(self, clip: Clip, settings: Settings) -> None:
+        tracker = Tracker(settings.anonymizer.invents, settings.cover.draws_bodies)
+        self._placer = Placer(tracker, clip.size_wh, settings.edits)
+        self._people: dict[Track, Person] = {}
+        self._count = self._strongest = 0
+        self._labelled: set[int] = set()  # the people whom the labels could mean
+        self._known_participant = any(edit.do is Do.PARTICIPANT for edit in settings.edits)
 
-    frames = parallel_map(lambda frame: detect_in_frame(frame, settings.anonymizer), clip.frames())
-    tracker = Tracker(settings.anonymizer.invents, settings.cover.draws_bodies)
-    for everything in place_faces(frames, clip.size_wh, tracker, settings.edits):
-        placements = [p for p in everything if not p.track.is_no_face]
-        tracks = [p.track for p in placements if p.track.sure and not p.track.has(Do.LEAVE, Do.NOT_A_FACE)]
-        strongest = max([strongest, *(track.evidence for track in tracks)])
-        labelled |= {t.person.number for t in tracks if t.evidence >= min(LASTING_EVIDENCE, strongest / 3)}
-        if settings.labelled and not known_participant and len(labelled) > 1:
+    def faces(self, clip: Clip, seed: str, settings: Settings) -> Iterator[tuple[list[TrackedFace], bool]]:
+        """Those of each further frame, in the order in which they are painted, and whether a print was passed over."""
+        tracker = self._placer.tracker
+        for everything in self._placer.placements(
+            detected_frames(clip, tracker.next_frame, settings.anonymizer)
+        ):
+            remembered = {track.person for track in tracker.tracks}
+            self._people = {track: person for track, person in self._people.items() if track in remembered}
+            placements = [p for p in everything if not p.track.is_no_face]
+            if settings.labelled and not self._known_participant:
+                self._find_labelled([p.track for p in placements])
+            by_age = sorted(placements, key=lambda p: p.track.number)
+            faces = {p.track: self._tracked(p, seed, settings) for p in by_age}
+            in_order = sorted((faces[p.track] for p in placements), key=lambda f: f.replacer is not None)
+            yield in_order, any(p.track.is_print for p in everything)
+
+    def _find_labelled(self, tracks: list[Track]) -> None:
+        tracks = [track for track in tracks if track.sure and not track.has(Do.LEAVE, Do.NOT_A_FACE)]
+        self._strongest = max([self._strongest, *(track.evidence for track in tracks)])
+        enough = min(LASTING_EVIDENCE, self._strongest / 3)
+        self._labelled |= {track.person.number for track in tracks if track.evidence >= enough}
+        if len(self._labelled) > 1:
             raise MienError(
                 "it seems to show more than one person, and the labels could mean any. "
                 "Mark the participant, and give the edits with --edits"
             )
-        faces = {p.track: tracked(p) for p in sorted(placements, key=lambda p: p.track.number)}
-        in_order = sorted((faces[p.track] for p in placements), key=lambda face: face.replacer is not None)
-        yield in_order, any(p.track.is_print for p in everything)
+
+    def _tracked(self, placement: Placement, seed: str, settings: Settings) -> TrackedFace:
+        track = placement.track
+        if track.person not in self._people:
+            self._count += 1
+            self._people[track.person] = Person(self._count)
+        person = self._people[track.person]
+        if settings.labelled and not self._known_participant and track.person.number not in self._labelled:
+            return TrackedFace(placement, person, None, placement.problem or "it is not the labelled person")
+        if person.choice and person.replacer is None:  # after an interruption
+            person.replacer = person.choice.made(settings)
+        if track.rest is None and track.keyframe:
+            main = not self._known_participant or track.has(Do.PARTICIPANT)
+            _prepare(track, person, main, seed, settings)
+        if placement.face is None or not callable(person.replacer):
+            return TrackedFace(placement, person, None, placement.problem or str(person.replacer))
+        return TrackedFace(placement, person, person.replacer, "")
 
 
 def _prepare(track: Track, person: Person, main: bool, seed: str, settings: Settings) -> None:
@@ -98,7 +132,8 @@ def _prepare(track: Track, person: Person, main: bool, seed: str, settings: Sett
     if person.replacer is not None:
         return
     rng = settings.key.rng(seed, track.number, *["again"] * track.person.wishes.count(Do.REDRAW))
-    person.replacer = decide(keyframe.image, keyframe.face, settings, rng, main=main, lasting=True)
+    person.choice = Choice(keyframe, rng, main)
+    person.replacer = person.choice.made(settings)
     if settings.measures:
         person.rest_measures = rest_measures([s.face for s in bare])
     if settings.cover.draws_bodies and callable(person.replacer):

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from mien.core.faces.detection import Detection
 from mien.core.faces.geometry import union
 from mien.core.faces.landmarks import Face
 from mien.core.faces.measures import pose_of
+from mien.core.faces.quality import shows_pose
 from mien.core.pipeline.paste import with_margin
 from mien.core.pipeline.tracking.correcting import Corrector
 from mien.core.pipeline.tracking.sightings import THOROUGH_EVERY, DetectedFrame, Sighting
@@ -42,30 +43,35 @@ class Placement:
     observed: Array = field(default_factory=lambda: np.zeros(0))
     figure: Figure | None = None
     seen: Detection | None = None  # in this very frame, or drawn from its neighbours
+    posed: bool = False  # the figure's head can be trusted to hide the face
 
 
-def place_faces(
-    frames: Iterable[DetectedFrame], size_wh: tuple[int, ...], tracker: Tracker, edits: Sequence[Edit]
-) -> Iterator[list[Placement]]:
-    """The placements of each frame, the largest last. It reads REACH_SECONDS ahead, and keeps no pixels."""
-    corrector, waiting = Corrector(edits, size_wh), deque[Moment]()
+class Placer:
+    """It reads REACH_SECONDS ahead, and keeps no frame's pixels."""
 
-    def placed() -> list[Placement]:
-        now = waiting.popleft()
-        tracker.forget_before(now.seconds - REACH_SECONDS)
-        found = [
-            p for t in tracker.tracks if now.seconds < t.ends and (p := _place(t, now, np.array(size_wh)))
-        ]
-        return sorted(_without_echoes(found), key=lambda p: (p.face is not None, p.box[2] - p.box[0]))
+    def __init__(self, tracker: Tracker, size_wh: tuple[int, ...], edits: Sequence[Edit]) -> None:
+        self.tracker, self._size_wh = tracker, np.array(size_wh)
+        self._corrector, self._waiting = Corrector(edits, size_wh), deque[Moment]()
 
-    for detected in frames:
-        waiting.append(tracker.add(detected))
-        corrector.apply(waiting[-1], tracker.tracks)
-        while waiting[-1].seconds - waiting[0].seconds > REACH_SECONDS:
-            yield placed()
-    corrector.finish()
-    while waiting:
-        yield placed()
+    def placements(self, frames: Iterator[DetectedFrame]) -> Iterator[list[Placement]]:
+        """Those of each frame, the largest last. `frames` go on from the last that the tracker has had."""
+        while self._read_ahead(frames):
+            now = self._waiting.popleft()
+            self.tracker.forget_before(now.seconds - REACH_SECONDS)
+            tracks = (track for track in self.tracker.tracks if now.seconds < track.ends)
+            found = [p for track in tracks if (p := _place(track, now, self._size_wh))]
+            yield sorted(_without_echoes(found), key=lambda p: (p.face is not None, p.box[2] - p.box[0]))
+
+    def _read_ahead(self, frames: Iterator[DetectedFrame]) -> bool:
+        """Whether a frame is left to place."""
+        waiting = self._waiting
+        while not waiting or waiting[-1].seconds - waiting[0].seconds <= REACH_SECONDS:
+            if (detected := next(frames, None)) is None:
+                self._corrector.finish()
+                break
+            waiting.append(self.tracker.add(detected))
+            self._corrector.apply(waiting[-1], self.tracker.tracks)
+        return bool(waiting)
 
 
 def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
@@ -81,11 +87,13 @@ def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
     ]
     figure = steady_figure(figures) if figures else None
     centre = here if here and not here.problem else _between(readable, now)
-    track.drawn = centre is not None and (track.drawn or _stays_legible(track, at))
+    track.drawn = centre is not None and (track.drawn or _stays(track, at, lambda s: not s.problem))
+    track.posed = bool(here and _shows_pose(here)) and (track.posed or _stays(track, at, _shows_pose))
     if centre and track.drawn:
         face, observed = _steadied(centre, readable, now)
         figure = figure and replace(figure, head=pose_of(face.mesh))
-        return Placement(track, with_margin(centre.box), "", True, face, observed, figure, face.detection)
+        box = with_margin(centre.box)
+        return Placement(track, box, "", True, face, observed, figure, face.detection, track.posed)
     if here:  # a doubtful box may be a hand's, so the face's last and next good ones are filled too
         recent = [
             s.box
@@ -93,9 +101,8 @@ def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
             if m.scene == now.scene and abs(m.seconds - now.seconds) < BLINK_SECONDS
         ]
         box, why = with_margin(union([here.box, *recent])), here.problem or FLICKERING
-        return Placement(
-            track, box, why, track.sure or not here.problem, figure=figure, seen=here.face.detection
-        )
+        found = track.sure or not here.problem
+        return Placement(track, box, why, found, figure=figure, seen=here.face.detection, posed=track.posed)
     ends = [i for i in (at - 1, at) if 0 <= i < len(track.moments)]
     gap = track.moments[at].seconds - track.moments[at - 1].seconds if len(ends) == 2 else np.inf
     boxes = [_drifted(track, i, now, size_wh) for i in ends if _reaches(track, track.moments[i], now, gap)]
@@ -103,10 +110,14 @@ def _place(track: Track, now: Moment, size_wh: Array) -> Placement | None:
     return Placement(track, union(boxes), LOST, found, figure=figure if found else None) if boxes else None
 
 
-def _stays_legible(track: Track, at: int) -> bool:
+def _shows_pose(sighting: Sighting) -> bool:
+    return shows_pose(sighting.face.detection)
+
+
+def _stays(track: Track, at: int, test: Callable[[Sighting], bool]) -> bool:
     until = track.moments[at].seconds + LEGIBLE_SECONDS
     coming = track.sightings[at : bisect_left(track.moments, until, key=lambda moment: moment.seconds)]
-    return sum(not sighting.problem for sighting in coming) >= LEGIBLE_SHARE * len(coming)
+    return sum(map(test, coming)) >= LEGIBLE_SHARE * len(coming)
 
 
 def _reaches(track: Track, then: Moment, now: Moment, gap: float) -> bool:

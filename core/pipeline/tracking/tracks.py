@@ -48,6 +48,7 @@ class Track:
     rest: Array | None = None  # over the seconds ahead of the first frame that is drawn
     follower: Follower = field(default_factory=Follower)
     drawn: bool = False  # in the last frame that was placed
+    posed: bool = False  # its head's pose was trusted there
     # By the user's edits:
     wishes: list[Do] = field(default_factory=list)
     joined: "Track | None" = None
@@ -134,6 +135,10 @@ class Tracker:
         self.tracks: list[Track] = []
         self._with_figures, self._with_bodies = with_figures, with_bodies
         self._cuts, self._count, self._now = CutFinder(), 0, Moment(-1, 0, 0, 0, False)
+
+    @property
+    def next_frame(self) -> int:
+        return self._now.index + 1
 
     def add(self, detected: DetectedFrame) -> Moment:
         (cut, jumps), before = self._cuts.look(detected.thumbnail), self._now
