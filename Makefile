@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# As the command sets it: files run in parallel, and idle BLAS threads spin.
+export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: run test lint setup
+.PHONY: run test test-slow lint setup
 
 run: setup
 	$(BIN)/mien app
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slow"
+
+test-slow: setup
+	$(BIN)/pytest -m slow
 
 lint: setup
 	mkdir -p .venv/source && ln -sfn ../.. .venv/source/mien

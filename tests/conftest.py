@@ -1,4 +1,5 @@
 import os
+import signal
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,16 @@ from mien.core.base.models import ASSETS
 from mien.core.methods.by_name import make_anonymizer
 from mien.core.pipeline.settings import Settings
 from mien.core.synthesis.face_model import FaceModel
+
+
+def pytest_configure():
+    # A run in the background ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

@@ -88,6 +88,7 @@ def test_a_cluster_writes_what_a_local_run_does_though_a_worker_is_killed(
 
 
 @pytest.mark.parametrize("cluster", ["tcp"], indirect=True)
+@pytest.mark.slow
 def test_a_studys_cells_run_on_the_cluster_as_they_do_here(
     no_lpips, cluster, mien, home, tmp_path, monkeypatch
 ):

@@ -52,6 +52,7 @@ def at_second_checkpoint(monkeypatch, act):
     monkeypatch.setattr(loop, "save", saving)
 
 
+@pytest.mark.slow
 def test_a_killed_job_resumes_and_its_model_anonymizes(mien, no_lpips, home, tmp_path):
     job = create_run("mine", store.load_dataset("demo"), landmarks="yale-top12", weighted=True, images=264)
     job.report(Status())
@@ -101,6 +102,7 @@ def test_a_withdrawal_during_a_run_leaves_nothing_of_it(job, monkeypatch):
     assert not job.folder.exists()
 
 
+@pytest.mark.slow
 def test_a_set_deleted_under_a_running_worker_leaves_nothing(no_lpips, home):
     job = create_run("long", store.import_dataset(ASSETS / "demo", "set", Options()), images=10**6)
     job.report(Status())

@@ -32,6 +32,7 @@ def test_profiles_are_filled_and_three_quarter_views_redrawn(real, settings):
             assert anonymize_image(image, find_faces(image), settings).faces[0].action is action
 
 
+@pytest.mark.slow
 def test_london_is_not_recognised_by_an_ignorant_attacker(real, mien, tmp_path, monkeypatch):
     monkeypatch.setenv("MIEN_KEY", "test")
     for folder in ("neutral_front", "smiling_front"):
@@ -44,6 +45,7 @@ def test_london_is_not_recognised_by_an_ignorant_attacker(real, mien, tmp_path, 
     assert audit.verdict is Verdict.PASSED
 
 
+@pytest.mark.slow
 def test_filled_profiles_are_no_match(real, mien, tmp_path):
     profiles = real / "data/london/smiling_left_profile"
     mien("anonymize", profiles, "-o", tmp_path / "out")
@@ -51,6 +53,7 @@ def test_filled_profiles_are_no_match(real, mien, tmp_path):
     assert audit_folders(profiles, tmp_path / "out", recognizer).verdict is Verdict.PASSED
 
 
+@pytest.mark.slow
 def test_one_leak_among_a_thousand_sound_faces_is_the_only_match(real, mien, tmp_path, monkeypatch):
     monkeypatch.setenv("MIEN_KEY", "test")
     faces = real / "data/fairface/val"

@@ -36,6 +36,7 @@ def test_its_data_set_opens_and_ranks_as_it_did(mien):
     assert find_landmark_set("again").indices == saved.indices
 
 
+@pytest.mark.slow
 def test_its_run_and_its_attribute_model_are_refitted_once_and_lose_nothing(mien, tmp_path, home, no_lpips):
     before = {
         path.read_bytes()
@@ -58,6 +59,7 @@ def test_its_run_and_its_attribute_model_are_refitted_once_and_lose_nothing(mien
     assert not is_outdated("tuned") and set(load_attributes("groups").codes_) == {"group", "expression"}
 
 
+@pytest.mark.slow
 def test_a_run_that_starts_from_its_run_refits_that_first(mien, no_lpips):
     code, printed = mien("train", "Synthetic six", "--from", "tuned", "--images", 12, "--name", "child")
     assert code == 0, printed

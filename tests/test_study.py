@@ -75,6 +75,7 @@ def test_accuracy_is_unweighted_with_an_interval_over_people():
     assert narrow[2] - narrow[1] < 16 and wide[2] - wide[1] >= 50
 
 
+@pytest.mark.slow
 def test_the_judge_is_a_resnet9_that_learns():
     assert round(sum(p.numel() for p in resnet9(64, 3, 10).parameters()) / 1e6, 1) == 6.6
     views, classes = np.random.default_rng(0).integers(0, 90, (60, 16, 16, 1), np.uint8), np.arange(60) % 2
@@ -102,6 +103,7 @@ def small_study(no_lpips, tmp_path, monkeypatch):
     return only
 
 
+@pytest.mark.slow
 def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study, tmp_path, monkeypatch):
     name, others = (
         NAME,
@@ -175,6 +177,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study,
     assert study_names() == [RECORDED]
 
 
+@pytest.mark.slow
 def test_runs_of_different_recipes_get_different_points(small_study):
     small_study("Clear photos")
     for name, start in (("tuned", "default"), ("new", "scratch")):

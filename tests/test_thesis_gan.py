@@ -37,6 +37,7 @@ def test_growth_alternates_fades_and_stable_phases():
     ]
 
 
+@pytest.mark.slow
 def test_a_narrow_one_learns_and_exports(batches, face):
     torch.manual_seed(0)
     trainee, batch = (
