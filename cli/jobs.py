@@ -61,7 +61,7 @@ def study(
     ] = None,
     quick: Annotated[
         bool,
-        Option("--quick", help="Strict protocol only, narrow judges and no retrained attacker."),
+        Option("--quick", help="Strict protocol only, narrow judges and no attacker that trains on outputs."),
     ] = False,
     compare: Annotated[
         list[str] | None,
@@ -70,12 +70,16 @@ def study(
             help="Judge another tool's outputs too. They are named as their photos are.",
         ),
     ] = None,
+    recognizer: Annotated[
+        Path | None,
+        Option(metavar="FILE.onnx", exists=True, dir_okay=False, help="A face recogniser for the attackers."),
+    ] = None,
     cluster: Cluster = None,
     device: Annotated[Device, _DEVICE] = Device.AUTO,
 ) -> None:
     """Judge every method and landmark set on emotion, identity, PSNR and LPIPS. Run it again to resume."""
     from mien.core.evaluation.study.results import load_study
-    from mien.core.evaluation.study.tables import method_table
+    from mien.core.evaluation.study.tables import about, method_table
     from mien.core.workflows import research
 
     tools = dict(given.partition("=")[::2] for given in compare or ())
@@ -86,6 +90,7 @@ def study(
         out=out,
         quick=quick,
         compare=tools,
+        recognizer=recognizer,
         cluster=cluster,
         device=device,
         progress=with_progress,
@@ -94,7 +99,7 @@ def study(
     results = load_study(table.attrs["study"])
     for dataset in results.datasets:
         say("")
-        say(f"{dataset}, strict protocol")
+        say(about(results, dataset, "strict"))
         say_table(method_table(results, dataset))
     say(f"{results.provenance()} The tables and report.html are in {out}.")
 

@@ -55,6 +55,7 @@ def study(
     out: AnyPath | None = None,
     quick: bool = False,
     compare: Mapping[str, AnyPath | Callable[[Rgb], Rgb | None]] | None = None,
+    recognizer: AnyPath | None = None,
     cluster: str | None = None,
     device: str = "auto",
     progress: Progress = quietly,
@@ -64,6 +65,7 @@ def study(
 
     The study is a job that outlives this call; calling again resumes it. `out` gets the tables and the report.
     `compare` names other tools: each a folder of its outputs, or a function from an RGB array to its output.
+    `recognizer` is an ONNX face recogniser, with which the attackers try as well.
     """
     from mien.core.evaluation.study.report import save_report
     from mien.core.evaluation.study.results import create_study, load_study
@@ -74,7 +76,8 @@ def study(
         if wanted is not Device.AUTO:
             raise MienError("Each worker of a cluster chooses its own device. Leave out --device.")
     names = [datasets] if isinstance(datasets, (str, os.PathLike)) else datasets or labelled_datasets()
-    job = create_study([imported(os.fspath(name), progress) for name in names], quick, cluster, compare)
+    sets = [imported(os.fspath(name), progress) for name in names]
+    job = create_study(sets, quick, cluster, compare, Path(recognizer) if recognizer else None)
     if out:
         Path(out).mkdir(parents=True, exist_ok=True)  # before the work, which takes long
     queue.enqueue(job, wanted)
