@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -25,6 +26,8 @@ def main() -> None:
     gc.set_threshold(100_000)  # else a sixth of the start goes to searching fresh modules for garbage
     atexit.register(gc.freeze)  # and as much to searching them again at the end
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clears scratch files, as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a redirected one lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="mien")
     except (MienError, OSError) as error:

@@ -193,9 +193,9 @@ with page(
         if upload := chosen_upload():
             show_result(upload, settings, edit)
     gallery, experiments, yours = st.tabs(["Semantic faces", "Does it work?", "Your own data"])
-    with gallery:
+    with gallery, errors_shown():
         show_gallery(mmda)
-    with experiments:
+    with experiments, errors_shown():
         show_experiments()
     with yours, errors_shown():
         own_data(mmda, edit)

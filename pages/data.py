@@ -6,7 +6,7 @@ from mien.core.datasets.dataset import CONFLICT, DUPLICATE, Dataset
 from mien.core.media.previews import jpeg
 from mien.core.workflows import dataset_previews, deletion
 from mien.pages.parts import address
-from mien.pages.parts.common import choice, download_table, errors_shown, next_step, page, plain
+from mien.pages.parts.common import choice, download_table, errors_shown, next_step, page, plain, slug
 from mien.pages.parts.import_form import IMPORT, import_form, open_finished_import, other_sources
 from mien.pages.parts.share_form import SHARE, share_form, show_report
 from mien.pages.parts.task_panel import show_tasks
@@ -38,14 +38,14 @@ def show_tables(dataset: Dataset) -> None:
     with first:
         grid = dataset_previews.grid(dataset)
         st.dataframe(grid)
-        download_table("Download as CSV", grid.reset_index(), "people.csv")
+        download_table("Download as CSV", grid.reset_index(), f"people-{slug(dataset.name)}.csv")
     for tab, (title, table) in zip(others, tables.items(), strict=True):
         with tab:
             if table.empty:
                 st.write("None.")
             else:
                 st.dataframe(table, hide_index=True)
-                download_table("Download as CSV", table, f"{title.lower()}.csv")
+                download_table("Download as CSV", table, f"{slug(title)}-{slug(dataset.name)}.csv")
 
 
 def show_dataset(name: str) -> None:

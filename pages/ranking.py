@@ -9,6 +9,7 @@ from mien.core.analysis.tables import curve_table, score_table, with_positions
 from mien.core.base.choices import Method
 from mien.core.base.errors import MienError
 from mien.core.base.shelves import LANDMARK_SETS
+from mien.core.base.wording import counted
 from mien.core.datasets import store
 from mien.core.media.previews import jpeg
 from mien.core.methods.by_name import make_anonymizer
@@ -85,7 +86,7 @@ def show_face_map(source: str, table: pd.DataFrame, chosen: list[int]) -> None:
 
 def show_preview(name: str, landmarks: LandmarkSet) -> None:
     dataset = store.load_dataset(store.DEMO if name in RECORDED else name)
-    index, weights = state.get("preview", 2) % len(dataset.photos), landmarks.weights()
+    index, weights = state.get("preview", 0) % len(dataset.photos), landmarks.weights()
     images = dataset_previews.preview(
         dataset, index, make_anonymizer(Method.LANDMARKS, None, weights), weights
     )
@@ -98,7 +99,7 @@ def show_preview(name: str, landmarks: LandmarkSet) -> None:
     st.button("Another face", on_click=lambda: state.update(preview=index + 11))
 
 
-def show_curves(analysis: Analysis, reason: str) -> None:
+def show_curves(analysis: Analysis, reason: str, file_name: str) -> None:
     table = curve_table(analysis.curves)
     st.write(reason)
     for column, kind, chance in zip(
@@ -111,12 +112,12 @@ def show_curves(analysis: Analysis, reason: str) -> None:
         "Accuracy of a linear classifier that sees only k landmarks, on people whom the ranking did not see. The band is "
         "one standard error, the dotted line is chance, and the upright line is your k. Keep emotion high and identity low."
     )
-    download_table("Download the curves as CSV", table, "accuracy-by-k.csv")
+    download_table("Download the curves as CSV", table, file_name)
 
 
 def show_agreement(analyses: dict[str, Analysis]) -> None:
     if len(analyses) < 2:
-        st.write("Choose a second set under “Compare with”.")
+        st.write("Choose a second set that can be scored, under “Compare with”.")
         return
     first, second = analyses.values()
     shared, correlation = agreement(first.ranking, second.ranking, state.k)
@@ -140,7 +141,7 @@ def save_form(landmarks: LandmarkSet) -> None:
             )
     for name in LANDMARK_SETS.names():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"{name}: {len(LANDMARK_SETS.read(name)['indices'])} landmarks")
+            st.text(f"{name}: {counted(len(LANDMARK_SETS.read(name)['indices']), 'landmark')}")
             delete_button(LANDMARK_SETS, name)
     show_deleted(LANDMARK_SETS)
 
@@ -151,6 +152,7 @@ with page(
 ):
     analyses, frame = chosen_analyses()
     name, analysis = next(iter(analyses.items()))
+    about = f"{slug(name)}-{frame}"
     st.caption(f"{plain(name)}: {analysis.description}.")
     with st.spinner("Resampling people and cross-validating"):
         table = score_table(analysis, THESIS_TOP)
@@ -191,13 +193,11 @@ with page(
             "chosen",
         ]
         st.dataframe(table.sort_values("rank")[columns], hide_index=True)
-    download_table(
-        "Download the ranking as CSV", table.sort_values("rank"), f"ranking-{slug(name)}-{frame}.csv"
-    )
+    download_table("Download the ranking as CSV", table.sort_values("rank"), f"ranking-{about}.csv")
 
     st.subheader("How many landmarks?", anchor=False)
     if recommended:
-        show_curves(analysis, f"**Recommended: k = {recommended}.** {reason}")
+        show_curves(analysis, f"**Recommended: k = {recommended}.** {reason}", f"accuracy-by-k-{about}.csv")
     else:
         st.info(reason)
     st.subheader("Does another set agree?", anchor=False)

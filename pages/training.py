@@ -11,7 +11,7 @@ from mien.core.datasets.store import dataset_names, load_dataset
 from mien.core.jobs import queue, runs
 from mien.core.jobs.status import Job, State
 from mien.pages.parts import address
-from mien.pages.parts.common import choice, download_table, errors_shown, next_step, page, plain
+from mien.pages.parts.common import choice, download_table, errors_shown, next_step, page, plain, slug
 from mien.pages.parts.deletion import show_deleted
 from mien.pages.parts.job_panel import show_job
 from mien.pages.parts.study_charts import epoch_curve
@@ -104,7 +104,7 @@ def show_run(job: Job, others: list[str], was_active: bool) -> None:
             st.caption(
                 "L1, L2, PSNR and LPIPS are measured on the held-out people. A run stops when LPIPS has not improved for five epochs."
             )
-            download_table("Download as CSV", table, "epochs.csv")
+            download_table("Download as CSV", table, f"epochs-{slug(job.name)}.csv")
 
 
 with page(

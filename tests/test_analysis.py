@@ -77,7 +77,7 @@ def test_ranking_inside_the_folds_finds_nothing_in_noise():
         (planted(), LABELS[0], np.full(80, "happy"), "only one emotion: happy"),
         (planted(), np.full(80, "KA"), LABELS[1], "only one person"),
         (planted(), np.arange(80).astype(str), LABELS[1], "two photos or more of a person"),
-        (planted(), LABELS[0], np.where(PERSON == 0, "", LABELS[1]), "4 photos of this set have none"),
+        (planted(), LABELS[0], np.where(PERSON == 0, "", LABELS[1]), "has 4 photos with none"),
         (np.ones((80, 68, 2)), *LABELS, "no variance"),
     ],
 )

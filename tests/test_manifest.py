@@ -1,6 +1,10 @@
 import csv
 import io
+import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -166,3 +170,21 @@ def test_stand_ins_are_never_linked_by_a_guessed_column(manifest, mien, tmp_path
     )
     status, printed = mien("anonymize", tmp_path / "photos", "-o", tmp_path / "out", "--linkable")
     assert status == 2 and "could each be the person" in printed
+
+
+def test_a_word_processors_apostrophe_or_dash_makes_no_second_person(read):
+    rows = read("file,person,emotion\na.jpg,O'Neil-Ray,sad\nZoë,O\u2019Neil\u2013Ray,happy\n")
+    assert [row[1] for row in rows] == ["O'Neil-Ray"] * 2
+
+
+def test_one_of_anything_is_singular(manifest, mien):
+    table = manifest("file,person,emotion", "{file},Ada,happy")
+    assert "4 photos of 1 person in 1 emotion;" in mien("data", "import", table)[1]
+
+
+def test_a_name_is_printed_where_the_output_lacks_its_letters(manifest):
+    table = manifest("file,person,emotion", "{file},{person}\u60a3,{emotion}")
+    command = [Path(sys.executable).with_name("mien"), "data", "import", table, "--preview"]
+    assert rb"p1\u60a3: 2" in subprocess.check_output(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )

@@ -4,6 +4,7 @@ import numpy as np
 
 from mien.core.base.arrays import Array
 from mien.core.base.errors import MienError
+from mien.core.base.wording import counted
 
 _NO_VARIANCE = 1e-14
 
@@ -38,7 +39,7 @@ def check_labels(people: Array, emotions: Array) -> None:
     for what, labels in (("emotion", emotions), ("person", people)):
         if not all(labels):
             raise MienError(
-                f"Scores need every photo's {what}, and {np.sum(labels == ''):,} photos of this set have none."
+                f"Scores need every photo's {what}, and this set has {counted(int(np.sum(labels == '')), 'photo')} with none."
             )
         classes, counts = np.unique(labels, return_counts=True)
         if len(classes) < 2:

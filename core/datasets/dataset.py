@@ -15,6 +15,7 @@ from mien.core.base.edits import Do, FileEdits, edits_by_digest
 from mien.core.base.errors import MienError
 from mien.core.base.files import digest_of
 from mien.core.base.pools import Progress, parallel_map, quietly
+from mien.core.base.wording import counted
 from mien.core.datasets.entries import Entry
 from mien.core.datasets.listing import read_listing
 from mien.core.datasets.manifest import MISSING
@@ -87,8 +88,9 @@ class Dataset:
     def summary(self) -> str:
         people, emotions = set(self.people) - {""}, set(self.emotions) - {""}
         return (
-            f"{len(self.photos):,} {'synthetic ' * self.synthetic}photos of {len(people):,} people in "
-            f"{len(emotions)} emotions; {len(self.entries) - len(self.photos):,} dropped"
+            f"{counted(len(self.photos), 'synthetic ' * self.synthetic + 'photo')} of "
+            f"{counted(len(people), 'person', 'people')} in {counted(len(emotions), 'emotion')}; "
+            f"{len(self.entries) - len(self.photos):,} dropped"
         )
 
 

@@ -17,6 +17,7 @@ SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_BYTES = 50 * 2**20
 MISSING = "the file is missing"
 _NO_LABEL = ("n/a", "na", "-", "?", "nan", "null")
+_AS_TYPED = str.maketrans("\u2018\u2019\u2010\u2013\u2014", "''---")  # undoes a word processor's corrections
 Rows = list[list[str]]
 
 
@@ -144,7 +145,7 @@ def _header_row(rows: Rows, chosen: Chosen) -> int | None:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).translate(_AS_TYPED).casefold().split())
 
 
 def _entry(
@@ -152,7 +153,7 @@ def _entry(
 ) -> Entry | None:
     file, person, emotion = cells.pop("file"), cells.pop("person", None), cells.pop("emotion", None)
     if any("\n" in cell for cell in (file, person or "", emotion or "")):
-        raise MienError("a cell runs over several lines; is a quote left open?")
+        raise MienError("a cell runs over several lines, perhaps since a quote is left open")
     if not (file or person or emotion):
         return None
     if not file:

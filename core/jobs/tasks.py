@@ -57,12 +57,12 @@ _lock = threading.Lock()
 
 
 def start(kind: str, title: str, work: Callable[[Progress], Any], dataset: str = "") -> Task:
-    """Asking again for a task that is under way gives that task."""
+    """Asking again for a task that is under way gives that task. A new one clears its kind's old errors."""
     with _lock:
         for task in tasks_of(kind):
             if task.title == title and task.active:
                 return task
-        _tasks[:] = [task for task in _tasks if task.title != title or task.result is not None]
+        _tasks[:] = [task for task in _tasks if task.kind != kind or task.active or task.result is not None]
         _tasks.append(task := Task(kind, title, dataset))
         threading.Thread(target=task._run, args=[work], daemon=False).start()  # it clears up at exit
     return task

@@ -54,8 +54,8 @@ def _inert(word: str) -> str:
 
 
 def slug(name: str) -> str:
-    """For a download's file name."""
-    return re.sub(r"\W+", "-", name.casefold()).strip("-")
+    """For a download's file name. Signs stay where systems allow them, since CK+ is not CK."""
+    return re.sub(r'[\s\\/:*?"<>|()]+', "-", name.casefold()).strip("-")
 
 
 def typed_path(text: str) -> Path:

@@ -1,13 +1,12 @@
 import shutil
-from contextlib import suppress
 
 import pytest
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from mien.core.base.models import ASSETS
 from mien.core.datasets import store
 from mien.core.datasets.dataset import Options
+from tests.browser.test_hasty_clicks import button, choose
 
 
 @pytest.fixture
@@ -20,15 +19,11 @@ def sets(home, tmp_path):
         store.import_dataset(tmp_path / "in", name, Options())
 
 
-def confirm(page, whom, button):
-    for _ in range(10):  # the list closes when the page scrolls, as it does while the expander opens
-        with suppress(PlaywrightTimeout):
-            page.get_by_role("combobox", name="Whom").click()
-            page.get_by_role("option", name=whom).click(timeout=2000)
-            break
+def confirm(page, whom, label):
+    choose(page, "Whom", whom)
     page.get_by_text("I understand that").click()
-    expect(button := page.get_by_role("button", name=button)).to_be_enabled()
-    return button
+    expect(found := page.get_by_role("button", name=label)).to_be_enabled()
+    return found
 
 
 def test_a_deletion_says_what_went_closes_and_is_harmless_when_repeated(sets, visit):
@@ -60,3 +55,33 @@ def test_an_unknown_label_needs_a_tick_before_it_is_shared(sets, visit, tmp_path
     page.get_by_role("button", name="Write the copy").click()
     expect(page.get_by_text("it names the real people")).to_be_visible()
     assert "pain" in (tmp_path / "out/manifest.csv").read_text()
+
+
+def test_a_copy_keeps_the_chosen_labels_and_goes_on_through_clicks(visit, tmp_path):
+    rows = ["file,person,emotion,site,born"]
+    for n in (1, 2, 3):
+        shutil.copy(ASSETS / f"demo/invented-0{n}/happy/1.jpg", tmp_path / f"{n}.jpg")
+        rows.append(f"{n}.jpg,p{n},happy,north,199{n}")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    store.import_dataset(tmp_path / "labels.csv", "mine", Options())
+    page = visit("data")
+    page.get_by_text("Make an anonymized copy").click()
+    page.get_by_role("textbox", name="New folder").fill(str(tmp_path / "refused"))
+    choose(page, "Other labels", "born")
+    page.keyboard.press("Escape")
+    button(page, "Write the copy").click()
+    expect(page.get_by_text("would single people out")).to_be_visible()
+
+    page.get_by_role("button", name="Clear all").click()
+    choose(page, "Other labels", "site")
+    page.keyboard.press("Escape")
+    page.get_by_role("textbox", name="New folder").fill(str(tmp_path / "out"))
+    button(page, "Write the copy").click()
+    expect(page.get_by_text(f"Copy of mine in {tmp_path / 'out'}")).to_be_visible()
+    button(page, "Other faces").click()
+    page.get_by_role("link", name="Training").click()
+    page = visit("data")
+    expect(page.get_by_text("it names the real people")).to_be_visible()
+    expect(page.get_by_text("would single people out")).to_have_count(0)
+    header, *rows = (tmp_path / "out/manifest.csv").read_text("utf-8-sig").splitlines()
+    assert header == "file,person,emotion,site" and [row.split(",")[-1] for row in rows] == ["north"] * 3

@@ -2,11 +2,13 @@
 
 import io
 import zipfile
+from contextlib import suppress
 
 import av
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from mien.core.analysis.landmark_sets import LandmarkSet, save_landmark_set
@@ -37,8 +39,11 @@ def click_twice(target, pause):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).click()
+    for _ in range(20):  # the list closes when the page scrolls, as it does while an expander opens
+        page.get_by_role("combobox", name=label).click()
+        with suppress(PlaywrightTimeout):
+            return page.get_by_role("option", name=option).click(timeout=2000)
+    pytest.fail(f"{label} does not offer {option}")
 
 
 def caught_up(page):
