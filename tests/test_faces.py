@@ -77,10 +77,10 @@ def test_the_onnx_recogniser_equals_dlibs(face):
     assert np.linalg.norm(recognizer.embed(face, landmarks) - exact) < 0.1  # in integers
 
 
-def test_scanning_in_strips_changes_nothing(group, monkeypatch):
-    monkeypatch.setattr(yunet, "_STRIP_PIXELS", 10**8)
+def test_scanning_in_blocks_changes_nothing(group, monkeypatch):
+    monkeypatch.setattr(yunet, "_BLOCK", 10**4)
     whole = yunet.scan(group, 0.3)
-    monkeypatch.setattr(yunet, "_STRIP_PIXELS", 60_000)
+    monkeypatch.setattr(yunet, "_BLOCK", 23)
     for ours, expected in zip(yunet.scan(group, 0.3), whole, strict=True):
         assert len(expected) > 6 and ours == pytest.approx(expected, abs=1e-3)
 

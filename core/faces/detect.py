@@ -4,6 +4,7 @@ YuNet scans for upright faces, and Mien's own detector for all others. Each cand
 so none hides another. A body whose head is still uncovered then gets that too.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -25,13 +26,15 @@ DIM = 128  # a picture whose highlights are darker than this is brightened
 _USUAL_KEYPOINTS = np.array([[-0.18, -0.1], [0.18, -0.1], [0, 0.08], [-0.15, 0.24], [0.15, 0.24]])
 
 
-def detect(image: Rgb, thorough: bool = True, windows: Windows | None = None) -> list[Detection]:
+def detect(
+    image: Rgb, thorough: bool = True, windows: Windows | None = None, before: Sequence[Detection] = ()
+) -> list[Detection]:
     """All faces, the largest first, then the heads that only their bodies give away.
 
     Unless `thorough`, the search is at a smaller size and for faces only: for frames between thorough ones.
-    With `windows`, small faces are sought only there.
+    With `windows`, small faces are sought only there. A face of a moment `before` is not verified again.
     """
-    faces = detect_faces(image, thorough, windows)
+    faces = detect_faces(image, thorough, windows, before)
     if not thorough or (faces and faces[0].size > max(image.shape) / 2):  # a close-up has no room for a body
         return faces
     heads = bodies.heads_without_a_face(image, [face.box_xyxy for face in faces])
@@ -43,7 +46,9 @@ def quick_scale(image: Rgb) -> float:
     return min(1.0, float(np.clip(pixels / 4, *QUICK_PIXELS) / pixels) ** 0.5)
 
 
-def detect_faces(image: Rgb, thorough: bool = True, windows: Windows | None = None) -> list[Detection]:
+def detect_faces(
+    image: Rgb, thorough: bool = True, windows: Windows | None = None, before: Sequence[Detection] = ()
+) -> list[Detection]:
     image, scale = brightened(image), 1 if thorough else quick_scale(image)
     candidates, crowded = upright.search(image, scale, windows)
     if crowded and thorough:
@@ -54,7 +59,9 @@ def detect_faces(image: Rgb, thorough: bool = True, windows: Windows | None = No
         return not any(face.holds(place) for face in faces)
 
     for candidate in candidates:
-        if candidate.score >= CLEAR_SCORE or is_new(candidate):
+        if candidate.score >= CLEAR_SCORE and any(map(candidate.is_still, before)):
+            faces.append(candidate)
+        elif candidate.score >= CLEAR_SCORE or is_new(candidate):
             faces += _checked(image, candidate, crowded)
     proposals = any_way.propose(image, min(scale, 0.5), PROPOSED if thorough else PROPOSED_QUICKLY, windows)
     for proposal in filter(is_new, proposals):

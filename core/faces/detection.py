@@ -13,6 +13,7 @@ from mien.core.faces.any_way import Spot
 MIN_SCORE, SURE_SCORE, CLEAR_SCORE = 0.5, 0.8, 0.87  # YuNet's
 SAME_PERSON, OTHER_PERSON = 0.45, 0.6  # distances of dlib's recogniser
 MIN_EYE_SPAN = 0.4  # the eyes' distance over theirs from the mouth: about 0.9 from the front
+STILL = 0.04  # of its size
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Detection:
             self.keypoints[[0, 1, 3, 4]], np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]])
         )
         return level[:, :2] / geometry.scale_of(level)
+
+    def is_still(self, before: "Detection") -> bool:
+        """Whether it is that face, which has hardly moved."""
+        return bool(np.linalg.norm(self.keypoints - before.keypoints, axis=1).mean() < STILL * self.size)
 
     def holds(self, other: "Detection | Spot", larger_by: float = 1.7) -> bool:
         """Whether the other is this face again, or a part of it. Someone behind it overlaps less."""

@@ -77,9 +77,9 @@ def crop(image: Array, to_crop: Affine, size: int) -> Array:
     if scale_of(to_crop) >= 0.5:
         return cv2.warpAffine(image, to_crop, (size, size), borderMode=cv2.BORDER_REPLICATE)
     rows, columns = footprint(to_crop, size, image.shape)
-    region, affine = image[rows, columns], to_crop.copy()
+    planes, affine = cv2.split(image[rows, columns]), to_crop.copy()  # one by one they shrink twice as fast
     affine[:, 2] = transform(to_crop, np.array([columns.start, rows.start]))
     while scale_of(affine) < 0.5:
-        region = cv2.pyrDown(region)
+        planes = [cv2.pyrDown(plane) for plane in planes]
         affine[:, :2] *= 2
-    return cv2.warpAffine(region, affine, (size, size), borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(cv2.merge(planes), affine, (size, size), borderMode=cv2.BORDER_REPLICATE)

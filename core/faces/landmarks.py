@@ -16,7 +16,6 @@ from mien.core.faces.upright import straightened
 
 SURE_CONFIDENCE, FITS = 0.7, 0.05
 DARK = 32  # levels
-STILL = 0.04  # of its size: a face that has moved less is in the same frame to the mesh
 # On FairFace, the mesh's frame is this share of YuNet's box, and lies this far from it towards its keypoints.
 _SIZE, _PULL_XY = 0.95, np.array([-0.25, 0.6])
 
@@ -42,11 +41,14 @@ def locate_all(image: Rgb, detections: list[Detection]) -> list[Face]:
     return list(map_each(partial(locate, image), detections))
 
 
+def unread(detection: Detection) -> Face:
+    return Face(detection, np.zeros((68, 2)), 0)
+
+
 def locate(image: Rgb, detection: Detection, before: Sequence[Face] = ()) -> Face:
     """One of the faces of a moment `before` can spare the mesh its first look."""
     for earlier in before:
-        moved = np.linalg.norm(earlier.detection.keypoints - detection.keypoints, axis=1).mean()
-        if moved < STILL * detection.size and earlier.confidence >= SURE_CONFIDENCE:
+        if detection.is_still(earlier.detection) and earlier.confidence >= SURE_CONFIDENCE:
             face = _settled(image, detection, earlier.landmarks)
             if face.confidence >= SURE_CONFIDENCE:
                 return face

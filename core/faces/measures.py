@@ -7,7 +7,7 @@ import numpy as np
 from mien.core.base.arrays import Array
 from mien.core.base.litert import Network
 from mien.core.base.models import FACE_LANDMARKER
-from mien.core.faces.mesh import EYES, IRISES, Mesh
+from mien.core.faces.mesh import EYES, IRISES, VERTICES, Mesh
 
 _SIDES, _LOOKS = ("Left", "Right"), ("Down", "In", "Out", "Up")
 BLENDSHAPES = (
@@ -31,7 +31,11 @@ _BLENDSHAPE_VERTICES = np.r_[
 # Vertices that lie on bone, so that no expression moves them.
 _RIGHT, _LEFT = [33, 133, 127, 234, 162, 21], [263, 362, 356, 454, 389, 251]
 _HIGH, _LOW = [10, 109, 338, 21, 251], [2, 19, 94, 93, 323]
-_BONE = [*_RIGHT, *_LEFT, *_HIGH, *_LOW, 168, 6, 197]
+_BONE = np.array([*_RIGHT, *_LEFT, *_HIGH, *_LOW, 168, 6, 197])
+_left, _right, _low, _high, _bone = (
+    np.bincount(v, minlength=VERTICES) for v in (_LEFT, _RIGHT, _LOW, _HIGH, _BONE)
+)
+_FRAME = np.array([_left - _right, _low - _high, _bone / len(_BONE)])  # mesh -> across, down, centre
 _blendshapes = Network(FACE_LANDMARKER, "face_blendshapes.tflite")
 
 
@@ -71,11 +75,14 @@ def axes_at(yaw: float, pitch: float, roll: float = 0) -> Array:
 
 
 def pose_of(mesh: Mesh) -> Pose:
-    across, down = (mesh[_LEFT] - mesh[_RIGHT]).sum(0), (mesh[_LOW] - mesh[_HIGH]).sum(0)
-    axes, signs = np.linalg.qr(np.c_[across, down, np.cross(across, down)])
-    centre = mesh[_BONE].mean(0)
-    size = float(np.sqrt(np.square(mesh[_BONE] - centre).sum(1).mean()))
-    return Pose((axes * np.sign(signs.diagonal())).T, centre, size)
+    across, down, centre = _FRAME @ mesh
+    across /= (across @ across) ** 0.5 or 1
+    down -= (down @ across) * across
+    down /= (down @ down) ** 0.5 or 1
+    (a, b, c), (d, e, f) = across.tolist(), down.tolist()
+    spread = (mesh[_BONE] - centre).ravel()
+    axes = np.array([across, down, [b * f - c * e, c * d - a * f, a * e - b * d]])
+    return Pose(axes, centre, float(spread @ spread / len(_BONE)) ** 0.5)
 
 
 def gaze_of(mesh: Mesh) -> Array:

@@ -1,11 +1,19 @@
 """Whether a face's expression can be read at all."""
 
+from collections.abc import Sequence
+
+from mien.core.base.arrays import Rgb
 from mien.core.faces.detection import SURE_SCORE, Detection
-from mien.core.faces.landmarks import Face
+from mien.core.faces.landmarks import Face, locate, unread
 
 MIN_SIZE = 24
 MIN_SCORE = 0.7
 MIN_CONFIDENCE = 0.4
+
+
+def located(image: Rgb, found: Detection, before: Sequence[Face] = ()) -> Face:
+    """With a mesh only where it is large enough to be read."""
+    return locate(image, found, before) if found.size >= MIN_SIZE else unread(found)
 
 
 def shows_pose(face: Detection) -> bool:

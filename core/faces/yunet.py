@@ -2,6 +2,7 @@
 
 import threading
 from functools import lru_cache
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
@@ -14,8 +15,8 @@ from mien.core.base.pools import CORES
 from mien.core.base.runtime import once, session
 
 STRIDES = (8, 16, 32)
-# The first layers run on strips that fit the processor's cache. With this overlap the result is the same.
-_STRIP_PIXELS, _OVERLAP = 360_000, 24
+# The first layers run on blocks that fit the processor's cache. With this overlap the result is the same.
+_BLOCK, _OVERLAP = 60, 3  # cells of 8 px
 _FEATURES = "206"  # the tensor that they end in, at an eighth of the size
 # Files and their tiles both run in parallel, and a tile takes much memory.
 _cores = threading.Semaphore(CORES)
@@ -38,12 +39,18 @@ def scan(image: Rgb, min_score: float) -> tuple[Array, Array]:
 
 
 def _features(image: Rgb) -> Array:
-    rows, strips = _STRIP_PIXELS // image.shape[1] // 8 * 8, []
-    for top in range(0, len(image), rows):
-        above = min(top, _OVERLAP)
-        [features] = _networks()[0].run(None, {"rgb": image[top - above : top + rows + _OVERLAP]})
-        strips.append(features[:, :, above // 8 : (above + rows) // 8])
-    return np.concatenate(strips, 2)
+    features = np.empty((1, 64, len(image) // 8, image.shape[1] // 8), np.float32)
+    for (top, bottom), (left, right) in product(*map(_blocks, features.shape[2:])):
+        y, x = max(0, top - _OVERLAP), max(0, left - _OVERLAP)
+        block = image[8 * y : 8 * (bottom + _OVERLAP), 8 * x : 8 * (right + _OVERLAP)]
+        [found] = _networks()[0].run(None, {"rgb": np.ascontiguousarray(block)})
+        features[..., top:bottom, left:right] = found[..., top - y : bottom - y, left - x : right - x]
+    return features
+
+
+def _blocks(length: int) -> list[tuple[int, int]]:
+    count = -(-length // _BLOCK)
+    return list(pairwise(length * i // count for i in range(count + 1)))
 
 
 @lru_cache(maxsize=32)

@@ -53,6 +53,9 @@ def encode(photo: Photo, kind: str | None = None) -> bytes:
 def _image(page: Page, kind: str) -> Image.Image:
     if page.mode == "CMYK":
         return Image.frombytes("CMYK", page.samples.shape[1::-1], page.samples.tobytes())
+    if page.mode == "RGB" and kind == "JPEG":  # Pillow pads to four channels itself, but slowly
+        padded = cv2.cvtColor(page.samples, cv2.COLOR_RGB2RGBA)
+        return Image.frombuffer("RGBX", padded.shape[1::-1], padded, "raw", "RGBX", 0, 1)
     if page.palette is not None and (page.mode == "RGB" or kind == "GIF"):
         return _indexed(page)
     return Image.fromarray(page.samples[..., 0] if page.mode == "L" else page.samples)

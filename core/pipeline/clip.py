@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice, starmap
 from pathlib import Path, PurePath
 
+import cv2
 import numpy as np
 from av import VideoFrame
 
@@ -77,6 +78,8 @@ def anonymize_clip(
     kind, cover = clip.kind_for(name), settings.cover
     checkpoints = checkpoints if can_resume(kind) else None
     with _one_at_a_time, ClipOutputs(clip, folder, kind, settings, bool(checkpoints)) as outputs:
+        outputs.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)  # with a frame on each core, its own only get in the way
         state: _State = (checkpoints and checkpoints.state()) or _State(
             People(clip, settings), ClipLog(cover)
         )

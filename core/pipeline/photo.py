@@ -14,11 +14,11 @@ from mien.core.base.edits import Do, Edit
 from mien.core.base.errors import MienError
 from mien.core.base.pools import map_each
 from mien.core.faces import bodies, heads, limbs
-from mien.core.faces.detect import detect_faces
+from mien.core.faces.detect import detect, detect_faces
 from mien.core.faces.detection import MIN_SCORE, SURE_SCORE, index_at
-from mien.core.faces.landmarks import Face, find_faces
+from mien.core.faces.landmarks import Face, unread
 from mien.core.faces.measures import pose_of
-from mien.core.faces.quality import shows_pose, why_unreadable
+from mien.core.faces.quality import located, shows_pose, why_unreadable
 from mien.core.media.encode import encode
 from mien.core.media.images import Photo
 from mien.core.media.page import Page
@@ -88,10 +88,10 @@ class AnonymizedPhoto:
 
 def faces_on(page: Page) -> list[Face]:
     """Those of its colours, then those that only its transparency shows, which are filled as doubtful."""
-    faces = find_faces(page.rgb)
+    faces = list(map_each(partial(located, page.rgb), detect(page.rgb)))
     for hidden in (found for picture in page.alpha_pictures() for found in detect_faces(picture)):
         if not any(face.detection.holds(hidden) for face in faces):
-            faces.append(Face(replace(hidden, score=MIN_SCORE), np.zeros((68, 2)), 0))
+            faces.append(unread(replace(hidden, score=MIN_SCORE)))
     return faces
 
 

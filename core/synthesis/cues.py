@@ -97,9 +97,13 @@ class CueReader:
 def _shading_terms(surface: Surface, depths: Array) -> Array:
     """For each pixel: 1, the slopes of the average face, and low powers of its place."""
     y, x = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j]
-    squares = np.square(np.dstack([x, y])[:, :, None] - (surface.reference[::2] / SIDE - 1)).sum(3)
-    nearness = np.exp(-squares / 0.004) + 1e-12
-    down, across = np.tanh(np.gradient(nearness @ depths[::2] / nearness.sum(2), 2 / SIDE))
+    near_x, near_y = np.exp(
+        -np.square(x[0, :, None] - (surface.reference[::2] / SIDE - 1).T[:, None]) / 0.004
+    )
+    total, weight = (
+        (near_y * v) @ near_x.T + 1e-12 * v.sum() for v in (depths[::2], np.ones(len(depths[::2])))
+    )
+    down, across = np.tanh(np.gradient(total / weight, 2 / SIDE))
     y += 0.15  # the middle of the skin that is read
     return np.dstack([np.ones_like(x), across, down, x, y, x * x - 0.2, x * y, across**2 - 0.25]).astype(
         np.float32

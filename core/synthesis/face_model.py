@@ -1,7 +1,7 @@
 """A linear model of faces: a mesh and a texture from an identity, an expression code and a light."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import cv2
@@ -49,6 +49,24 @@ def texture_inputs(identity: Array, code: Array, light: Array, markings: Array, 
     return np.concatenate(parts, -1, dtype=np.float32)
 
 
+# The parts of `texture_inputs`.
+_IDENTITY, _FOLDS = slice(1 + IDENTITY_SIZE), slice(-FOLDS_SIZE, None)
+_MARKINGS = slice(_FOLDS.start - MARKINGS_SIZE, _FOLDS.start)
+_STATE = slice(_IDENTITY.stop, _MARKINGS.start)
+
+
+@dataclass(frozen=True, eq=False)
+class _Basis:
+    rows: Array
+
+
+@lru_cache(maxsize=8)
+def _own_texture(basis: _Basis, identity: bytes, markings: bytes) -> Array:
+    """The part that a stand-in has in every frame."""
+    first, second = (np.frombuffer(weights, np.float32) for weights in (identity, markings))
+    return np.asarray(first @ basis.rows[_IDENTITY] + second @ basis.rows[_MARKINGS])
+
+
 @dataclass(frozen=True)
 class FaceModel:
     """A name that ends in `_map` is an affine map: its first row is the offset. What is read is in standard deviations."""
@@ -87,8 +105,8 @@ class FaceModel:
         return CueReader(self.surface, self.shape_map[0, 2::3])
 
     @cached_property
-    def _texture_basis(self) -> Array:
-        return self.texture_levels.astype(np.float32)
+    def _texture_basis(self) -> "_Basis":
+        return _Basis(self.texture_levels.astype(np.float32))
 
     def identity(self, embedding: Array) -> Array:
         return apply_map(self.identity_map, embedding)
@@ -138,7 +156,10 @@ class FaceModel:
         return from_log((0.45 * tone + 0.55 * tone.mean() + np.clip(above, -0.35, 0.5))[None]).ravel()
 
     def texture(self, inputs: Array) -> Rgb:
-        green, tints = np.split((inputs * self.texture_steps) @ self._texture_basis, [TEXTURE**2])
+        weights, basis = (inputs * self.texture_steps).astype(np.float32), self._texture_basis
+        own = _own_texture(basis, weights[_IDENTITY].tobytes(), weights[_MARKINGS].tobytes())
+        whole = own + weights[_STATE] @ basis.rows[_STATE] + weights[_FOLDS] @ basis.rows[_FOLDS]
+        green, tints = np.split(whole, [TEXTURE**2])
         green = green.reshape(TEXTURE, TEXTURE)
         red, blue = (green + cv2.resize(tint, green.shape) for tint in tints.reshape(2, TINT, TINT))
         return from_log(cv2.merge([red, green, blue]))

@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 
 from mien.core.base.arrays import Array, Points, Rgb
+from mien.core.base.models import DEFAULT_MODEL
 from mien.core.faces.measures import Pose
 from mien.core.faces.mesh import BROWS, EYES, IRISES, LIPS, MOUTH, OVAL, Mesh, fit_near, landmarks_of
 from mien.core.synthesis.code import CODE, MESH_CODE, POSE
-from mien.core.synthesis.face_model import IDENTITY_SIZE, FaceModel, load_face_model
+from mien.core.synthesis.face_model import IDENTITY_SIZE, FaceModel
 from mien.core.synthesis.reader import FaceState
 from mien.core.synthesis.stand_ins import StandIn
 from mien.core.synthesis.surface import spline
@@ -117,5 +118,6 @@ def _within(mesh: Mesh, outline: Points | None) -> Mesh:
 
 @cache
 def _following() -> Array:
-    reference = load_face_model().reference / 100
+    with np.load(DEFAULT_MODEL / "faces.npz") as file:
+        reference = file["reference"] / 100
     return spline(reference, reference[OVAL + _FEATURES])[:, : len(OVAL)]

@@ -48,27 +48,24 @@ class Surface:
 
     def _places(self, source: Points, target: Points, cells: Array, beyond: int) -> Array:
         """With `beyond` 1, pixels in no triangle continue the others."""
-        homogeneous = np.c_[target, np.ones(len(target))]
-        corners = homogeneous[self._triangles]
-        centres = corners.mean(1, keepdims=True) * [1, 1, 0]
-        local = corners - centres
-        # The small ridge keeps the triangles of a shut mouth, which have no area, solvable.
-        affines = np.linalg.solve(
-            local.mT @ local + np.diag([0.2, 0.2, 0]), local.mT @ source[self._triangles]
-        )
-        affines[:, 2:] -= centres @ affines
-        outside = beyond * np.linalg.lstsq(homogeneous, source, rcond=None)[0]
-        table = np.vstack([affines, outside[None]]).astype(np.float32)
-        indices = cells.astype(np.intp)
-        across, down, start = (
-            part.view(np.complex64).take(indices) for part in table.transpose(1, 0, 2).copy()
-        )
-        steps = np.arange(len(cells), dtype=np.float32)
-        return (
-            np.asarray(across * steps + down * steps[:, None] + start)
-            .view(np.float32)
-            .reshape(*cells.shape, 2)
-        )
+        old, new = ((points @ [1, 1j])[self._triangles.T] for points in (source, target))
+        centre = new.sum(0) / 3
+        x, y = (new - centre).real, (new - centre).imag
+        # Least squares. The small ridge keeps the triangles of a shut mouth, which have no area, solvable.
+        xx, xy, yy = (x * x).sum(0) + 0.2, (x * y).sum(0), (y * y).sum(0) + 0.2
+        by_x, by_y = np.array([(x * old).sum(0), (y * old).sum(0)]) / (xx * yy - xy * xy)
+        across, down = yy * by_x - xy * by_y, xx * by_y - xy * by_x
+        table = np.zeros((3, len(centre) + 1), np.complex64)
+        table[:, :-1] = across, down, old.sum(0) / 3 - centre.real * across - centre.imag * down
+        if beyond:
+            table[:, -1] = np.linalg.lstsq(np.c_[target, np.ones(len(target))], source)[0] @ [1, 1j]
+        indices, steps = cells.astype(np.intp), np.arange(len(cells), dtype=np.float32)
+        places, down, start = (part.take(indices, mode="clip").view(np.float32) for part in table)
+        places *= steps.repeat(2)
+        down *= steps[:, None]
+        places += down
+        places += start
+        return np.asarray(places.reshape(*cells.shape, 2))
 
 
 def sample(image: Array, places: Array) -> Array:
@@ -93,6 +90,8 @@ def spline(points: Points, knots: Points) -> Array:
 
 def _delaunay(points: Points) -> Array:
     subdivision = cv2.Subdiv2D((-50 * TEXTURE, -50 * TEXTURE, 100 * TEXTURE, 100 * TEXTURE))
-    subdivision.insert(points.tolist())
-    corners = np.reshape(subdivision.getTriangleList(), (-1, 2)) @ [1, 1j]
-    return np.asarray(np.abs(corners[:, None] - points @ [1, 1j]).argmin(1).reshape(-1, 3))
+    places = list(map(tuple, points.astype(np.float32).tolist()))
+    subdivision.insert(places)
+    corners = np.reshape(subdivision.getTriangleList(), (-1, 2)).tolist()
+    indices = {place: index for index, place in reversed(list(enumerate(places)))}
+    return np.reshape([indices[x, y] for x, y in corners], (-1, 3))

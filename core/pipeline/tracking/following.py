@@ -9,7 +9,7 @@ from mien.core.faces import bodies, geometry, heads, limbs
 from mien.core.faces.bodies import Body
 from mien.core.faces.detection import MIN_SCORE, Detection
 from mien.core.faces.hands import Hand
-from mien.core.faces.landmarks import Face
+from mien.core.faces.landmarks import unread
 from mien.core.faces.measures import pose_of
 from mien.core.pipeline.tracking.sightings import Sighting
 from mien.core.synthesis.figure import Figure
@@ -51,4 +51,4 @@ class Follower:
             return None
         box = geometry.square(self.body.head[0], last.face.detection.size)
         head = Detection(box, self.body.points[bodies.KEYPOINTS], MIN_SCORE)
-        return Sighting(Face(head, np.zeros((68, 2)), 0), FACELESS)
+        return Sighting(unread(head), FACELESS)

@@ -15,8 +15,8 @@ from mien.core.faces import geometry, mesh, recognizer, windows
 from mien.core.faces.any_way import toned
 from mien.core.faces.detect import brightened, detect, quick_scale
 from mien.core.faces.detection import CLEAR_SCORE, Detection
-from mien.core.faces.landmarks import SURE_CONFIDENCE, Face, locate
-from mien.core.faces.quality import MIN_SIZE, why_unreadable
+from mien.core.faces.landmarks import SURE_CONFIDENCE, Face
+from mien.core.faces.quality import located, why_unreadable
 from mien.core.media.clips import Clip, Frame
 from mien.core.media.previews import resized
 from mien.core.methods.base import Anonymizer
@@ -93,7 +93,7 @@ def detect_in_frame(frame: Frame, anonymizer: Anonymizer, before: DetectedFrame 
     if before:
         where = windows.changed(before.cells, cells, _CHANGED_LEVELS)
         where = windows.with_boxes(where, [s.box for s in before.sightings], image.shape[1::-1])
-    found = detect(image, frame.index % THOROUGH_EVERY == 0, where)
+    found = detect(image, frame.index % THOROUGH_EVERY == 0, where, [face.detection for face in known])
     sightings = [_sight(image, detection, known, anonymizer) for detection in found]
     thumbnail = cv2.resize(small, (32, 24), interpolation=cv2.INTER_AREA)
     keyframes = [None if sighting.problem else _keyframe(image, sighting.face) for sighting in sightings]
@@ -103,7 +103,7 @@ def detect_in_frame(frame: Frame, anonymizer: Anonymizer, before: DetectedFrame 
 
 
 def _sight(image: Rgb, found: Detection, known: list[Face], anonymizer: Anonymizer) -> Sighting:
-    face = locate(image, found, known) if found.size >= MIN_SIZE else Face(found, np.zeros((68, 2)), 0)
+    face = located(image, found, known)
     if problem := why_unreadable(face):
         return Sighting(face, problem)
     return Sighting(face, "", anonymizer.observe(image, face), recognizer.embed(image, face.landmarks))
