@@ -9,6 +9,7 @@ import typer
 from .timing import MIEN, timed
 
 COUNTS = (300, 3000)
+EMOTIONS = ("happy", "sad", "neutral", "surprised")
 
 
 def main(faces: Path) -> None:
@@ -29,7 +30,7 @@ def _measure(photos: list[Path]) -> dict[str, tuple[float, float]]:
     with tempfile.TemporaryDirectory() as folder:
         source, home, shared, altered = (Path(folder, name) for name in ("set", "home", "shared", "altered"))
         for i, photo in enumerate(photos):  # the labels are arbitrary
-            (place := source / f"person {i // 8}" / f"emotion {i % 4}").mkdir(parents=True, exist_ok=True)
+            (place := source / f"person {i // 8}" / EMOTIONS[i % 4]).mkdir(parents=True, exist_ok=True)
             shutil.copyfile(photo, place / photo.name)
         commands: dict[str, list[str | Path]] = {
             "data import": ["data", "import", source, "--name", "imported"],

@@ -1,6 +1,9 @@
+from itertools import permutations
+
 import streamlit as st
 
 from mien.core.evaluation.study import tables
+from mien.core.evaluation.study.cells import THESIS_GAN
 from mien.pages.parts.common import choice, next_step, page, plain
 from mien.pages.parts.study_charts import heat_map
 from mien.pages.parts.study_choice import (
@@ -16,7 +19,7 @@ with page(
     "Do landmarks that were chosen on one data set keep the emotion and hide the person on another?",
 ):
     study = chosen_study()
-    columns = st.columns(4)
+    columns = st.columns(5)
     with columns[0]:
         first = choice("Data set", study.datasets, "tested")
     with columns[1]:
@@ -27,8 +30,11 @@ with page(
         attacker = chosen_attacker(study)
     with columns[3]:
         protocol = chosen_protocol(study)
+    with columns[4]:
+        names = {THESIS_GAN: "The thesis's GAN", "landmarks": "Mien's generator"}
+        generator = choice("Drawn by", tables.generators_of(study, protocol), "generator", names.__getitem__)
     pair = list(dict.fromkeys([first, second]))
-    figures = tables.transfer(study, pair, protocol, attacker)
+    figures = tables.transfer(study, pair, protocol, attacker, generator)
 
     labelled = figures.assign(row=figures.dataset + ", ranked on " + figures.source)
     chances = study.table.drop_duplicates("dataset").set_index("dataset")
@@ -39,8 +45,8 @@ with page(
         shown = labelled.assign(value=figures[kind], shade=100 * (figures[kind] - chance) / (100 - chance))
         column.vega_lite_chart(shown, heat_map(kind, "", title), width="stretch")
     st.caption(
-        "Colour is the distance above each set's chance. Only the ranking crosses between sets: the generator is the "
-        "default one, and each set has judges of its own, trained on other people or photos of it."
+        f"Colour is the distance above each set's chance. Faces are drawn by {tables.GENERATORS[generator]}. "
+        "Each set has judges of its own, trained on other people or photos of it."
     )
     if len(pair) == 1:
         st.info(
@@ -57,14 +63,17 @@ with page(
     st.subheader("Measured: emotion % / identity %", anchor=False)
     show_table(
         tables.transfer_table(figures),
-        f"generalization-{protocol}-{attacker}",
-        ". ".join(
-            [
-                tables.LABELS.get(attacker, f"The {attacker} attacker"),
-                *(tables.about(study, name, protocol) for name in pair),
-            ]
-        ),
+        tables.file_name(study, "generalization", *pair, generator, protocol, attacker),
+        tables.about_transfer(study, pair, protocol, attacker, generator),
     )
+    for dataset, other in permutations(pair, 2):
+        if len(across := tables.across_table(study, dataset, other)):
+            st.subheader(f"A judge from {plain(other)} reads {plain(dataset)}", anchor=False)
+            show_table(
+                across,
+                tables.file_name(study, "emotion", dataset, "judged by", other, "strict"),
+                tables.about_across(study, dataset, other),
+            )
     st.subheader("Published, not measured here", anchor=False)
     show_table(
         tables.transfer_table(tables.published_transfer()),

@@ -6,7 +6,7 @@ from mien.core.evaluation.study.cells import Protocol
 from mien.core.evaluation.study.faces import faces_of
 from mien.core.evaluation.study.results import Study
 from mien.pages.parts import address, study_charts
-from mien.pages.parts.common import choice, errors_shown, next_step, page, plain, slug
+from mien.pages.parts.common import choice, errors_shown, next_step, page, plain
 from mien.pages.parts.study_choice import (
     chosen_attacker,
     chosen_protocol,
@@ -97,7 +97,7 @@ def show_results() -> None:
     st.subheader(f"All figures for {plain(dataset)}", anchor=False)
     show_table(
         tables.method_table(study, dataset, protocol),
-        f"methods-{slug(dataset)}-{protocol}",
+        tables.file_name(study, "methods", dataset, protocol),
         tables.about(study, dataset, protocol),
     )
     st.caption(tables.WHY_NOT_CLOSER)

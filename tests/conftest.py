@@ -15,7 +15,7 @@ from mien.core.base.keys import Key
 from mien.core.base.models import ASSETS
 from mien.core.methods.by_name import make_anonymizer
 from mien.core.pipeline.settings import Settings
-from mien.core.synthesis.face_model import FaceModel
+from mien.core.synthesis.face_model import load_face_model
 
 
 def pytest_configure():
@@ -101,12 +101,14 @@ def no_lpips(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def batches():
-    from mien.train.learning.batches import Batches
+def corpus():
     from mien.train.learning.corpus import align, find_training_faces
 
-    model = FaceModel.load(models.DEFAULT_MODEL / "faces.npz")
-    return Batches(
-        align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), model.crop_size),
-        model,
-    )
+    return align(find_training_faces(sorted(ASSETS.glob("demo/*-01/*/1.jpg"))), load_face_model().crop_size)
+
+
+@pytest.fixture(scope="session")
+def batches(corpus):
+    from mien.train.learning.batches import Batches
+
+    return Batches(corpus, load_face_model())

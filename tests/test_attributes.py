@@ -7,14 +7,18 @@ import pytest
 from PIL import Image
 
 from mien.core.base.errors import MienError
+from mien.core.base.keys import Key
 from mien.core.base.models import ASSETS
 from mien.core.base.shelves import ATTRIBUTE_MODELS
+from mien.core.datasets.store import load_dataset
 from mien.core.faces.landmarks import find_faces
 from mien.core.methods.alter import Alter
 from mien.core.methods.attribute_edits import Edit, parse_edit
 from mien.core.methods.attribute_models import load_attributes
-from mien.core.methods.guarantees import Guarantee, achieved_by, partition
+from mien.core.methods.guarantees import Guarantee, SharedResiduals, achieved_by, partition
 from mien.core.methods.mmda import MMDA
+from mien.core.synthesis.code import POSE
+from mien.core.synthesis.drawing import Drawn
 from mien.core.synthesis.face_model import load_face_model
 from mien.core.synthesis.reader import read_face
 from mien.core.synthesis.stand_ins import draw_stand_in
@@ -85,19 +89,37 @@ def test_wishes_are_understood_or_refused():
             parse_edit(mmda, wrong, False, 1)
 
 
-def test_a_new_identity_keeps_only_the_modes(face):
+def test_a_shared_identity_keeps_only_the_modes_and_an_own_one_the_expression_too(face):
     model, mmda, rng = load_face_model(), load_attributes(), np.random.default_rng(0)
     real, donor = read_face(model, face, find_faces(face)[0]), draw_stand_in(model, rng)
     other = real._replace(
         traits=replace(real.traits, identity=rng.normal(size=48)),
         state=replace(real.state, code=rng.normal(size=real.state.code.shape)),
     )
-    alter = Alter(mmda, Edit(identity=True))
+    alter = Alter(mmda, Edit(identity=True), donor)
     before, first, second = (
         mmda.transform(alter.vector(*pair)) for pair in ((real, None), (real, donor), (other, donor))
     )
     assert first[: mmda.modal] == pytest.approx(before[: mmda.modal], abs=1e-3)
     assert first[mmda.modal :] == pytest.approx(second[mmda.modal :], abs=1e-3)
+    code = real.state.code[POSE:]
+    alone = Alter(mmda, Edit(identity=True)).vector(real, donor)
+    assert np.abs(alone[48:] - code).mean() < 0.5 * np.abs(alter.vector(real, donor)[48:] - code).mean()
+
+
+def test_a_guarantee_is_verified_on_what_is_drawn(monkeypatch):
+    def groups():
+        shared = SharedResiduals(
+            load_dataset("demo"), load_attributes(), Edit(), Guarantee(4), None, Key(b"k")
+        )
+        shared.verify()
+        return len(list(shared.by_group()))
+
+    assert groups() == 3
+    monkeypatch.setattr(
+        Alter, "wearing", lambda _, real, *__: Drawn(real.crop, np.ones((256, 256), "f"), real.mesh)
+    )
+    assert groups() < 3
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ from mien.core.jobs.status import State, Status
 from mien.core.workflows import research
 from mien.core.workflows.deletion import withdraw_person
 from mien.train.jobs import worker
-from mien.train.study import measure, panel, study
+from mien.train.study import attacking, making, measure, panel, study
 from mien.train.study.judges import Judge, Recipe, resnet9
 
 NAME = "<b>&_set"
@@ -93,7 +93,9 @@ def small_study(no_lpips, tmp_path, monkeypatch):
     monkeypatch.setattr(queue, "ensure_worker", worker.main)
     monkeypatch.setattr(measure, "FACES", 1)
     monkeypatch.setattr("mien.train.study.adversarial.STEPS", 2)
-    monkeypatch.setattr(panel, "Recipe", lambda *_: Recipe(2, 64))
+    monkeypatch.setattr(making, "GAN_TUNING_IMAGES", 12)
+    for module in (panel, attacking):
+        monkeypatch.setattr(module, "Recipe", lambda *_: Recipe(2, 64))
 
     def only(*titles):
         wanted = [c for c in cells_of([NAME], True) if c.title.removesuffix(f" from {NAME}") in titles]
@@ -110,7 +112,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study,
         ("MMDA, new identity", "Adversarial transform (Narula)", "All 68", "Above the mean", "Top 12"),
     )
     wanted = small_study("Clear photos", "Blur", "Mien, face", "Mien, portrait", *others)
-    measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, measure.ranking_for
+    measured, ranked, measuring, ranking_for = [], [], measure.Bench.measure, making.ranking_for
     drawn_for, anonymized = defaultdict(set), Subjects.anonymized
 
     def measure_but_fail_once(bench, task, check):
@@ -123,7 +125,7 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study,
         ranked.append(set(dataset.people[rows]))
         return ranking_for(protocol, dataset, rows)
 
-    def make_and_note(cell, weights, make=measure.untrained_anonymizer):
+    def make_and_note(cell, weights, make=making.untrained_anonymizer):
         anonymizer = make(cell, weights)
         if cell.source:
             anonymizer.ranked_on = frozenset(ranked[-1])
@@ -137,8 +139,8 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study,
         return anonymized(subjects, index, settings)
 
     monkeypatch.setattr(measure.Bench, "measure", measure_but_fail_once)
-    monkeypatch.setattr(measure, "ranking_for", rank_and_note)
-    monkeypatch.setattr(measure, "untrained_anonymizer", make_and_note)
+    monkeypatch.setattr(making, "ranking_for", rank_and_note)
+    monkeypatch.setattr(making, "untrained_anonymizer", make_and_note)
     monkeypatch.setattr(Subjects, "anonymized", draw_and_note)
     status, printed = mien("study", name, "-o", tmp_path / "out")
     assert status == 1 and "out of memory" in printed
@@ -195,7 +197,7 @@ def test_another_tools_outputs_are_judged_in_any_size_and_a_missing_one_counts_a
 ):
     small_study("Clear photos")
     for path in sorted((tmp_path / "in").rglob("*.jpg")):
-        target = (tmp_path / "copies" / path.relative_to(tmp_path / "in")).with_suffix(".PNG")
+        target = (tmp_path / "copies" / path.relative_to(tmp_path / "in")).with_name("1_anonymized.PNG")
         target.parent.mkdir(parents=True, exist_ok=True)
         Image.open(path).crop((20, 20, 270, 290)).resize((500, 540)).save(target)
     first = iter([True])

@@ -5,8 +5,9 @@ import torch
 from mien.core.faces.landmarks import find_faces
 from mien.core.methods.deep_privacy import DeepPrivacy
 from mien.train.devices import image_tensor
+from mien.train.learning.holes import HoleBatches
 from mien.train.learning.loop import train
-from mien.train.learning.thesis import ThesisTrainee
+from mien.train.learning.thesis import Design, ThesisTrainee
 from mien.train.networks.deep_privacy import Critic, UNet, with_pose
 
 CPU, ALL = torch.device("cpu"), np.ones(68)
@@ -27,7 +28,7 @@ def test_each_keypoint_is_a_single_mark_at_every_size(side):
 
 
 def test_growth_alternates_fades_and_stable_phases():
-    trainee = ThesisTrainee((8,) * 4, CPU, 500, ALL, grown=False)
+    trainee = ThesisTrainee(Design((8,) * 4), CPU, 500, grown=False)
     assert [trainee.stage(seen) for seen in (0, 150, 250, 325, 499)] == [
         (1, 1),
         (2, 0.5),
@@ -38,11 +39,11 @@ def test_growth_alternates_fades_and_stable_phases():
 
 
 @pytest.mark.slow
-def test_a_narrow_one_learns_and_exports(batches, face):
+def test_a_narrow_one_learns_and_exports(corpus, face):
     torch.manual_seed(0)
     trainee, batch = (
-        ThesisTrainee((24, 24, 24), CPU, 2400, ALL, grown=False),
-        batches.draw(8, np.random.default_rng(0)),
+        ThesisTrainee(Design((24, 24, 24)), CPU, 2400, grown=False),
+        HoleBatches(corpus, ALL).draw(8, np.random.default_rng(0)),
     )
 
     def error():

@@ -31,10 +31,3 @@ def confusion(truth: Array, predicted: Array, labels: Array) -> dict[str, list[o
     counts = np.zeros((len(labels), len(labels)), int)
     np.add.at(counts, (np.searchsorted(labels, truth), np.searchsorted(labels, predicted)), 1)
     return {"labels": labels.tolist(), "counts": counts.tolist()}
-
-
-def nearest_mean(probes: Array, gallery: Array, labels: Array) -> Array:
-    """For each probe, the label whose mean in the gallery has the highest cosine with it."""
-    names, centre = np.unique(labels), gallery.mean(0)
-    means = np.array([gallery[labels == name].mean(0) for name in names]) - centre
-    return np.asarray(names[((probes - centre) @ means.T / (np.linalg.norm(means, axis=1) + 1e-9)).argmax(1)])

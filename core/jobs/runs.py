@@ -9,13 +9,15 @@ from mien.core.analysis.landmark_sets import find_landmark_set
 from mien.core.base.arrays import Array
 from mien.core.base.choices import Preset
 from mien.core.base.errors import MienError
+from mien.core.base.models import ASSETS, DEFAULT_MODEL
 from mien.core.base.shelves import RUNS
 from mien.core.datasets.dataset import Dataset
 from mien.core.jobs.status import Job, State
 
 DEFAULT_START, SCRATCH = "default", "scratch"
+SHIPPED = {Preset.COMPACT: DEFAULT_MODEL, Preset.THESIS_NARROW: ASSETS / "thesis"}
 FINE_TUNING_IMAGES = 3000
-PRE_TRAINING_IMAGES = {Preset.COMPACT: 180_000, Preset.THESIS: 10_800_000, Preset.THESIS_NARROW: 60_000}
+PRE_TRAINING_IMAGES = {Preset.COMPACT: 180_000, Preset.THESIS: 10_800_000, Preset.THESIS_NARROW: 210_000}
 MAX_IMAGES = 100_000_000
 MIN_PEOPLE = 3
 
@@ -56,11 +58,11 @@ def create_run(
     reuse: bool = False,
 ) -> Job:
     """With `reuse`, asking again for a run that exists gives that run."""
-    start = start or (DEFAULT_START if preset is Preset.COMPACT else SCRATCH)
+    start = start or (DEFAULT_START if preset in SHIPPED else SCRATCH)
     sources = [dataset.name]
-    if start == DEFAULT_START and preset is not Preset.COMPACT:
+    if start == DEFAULT_START and preset not in SHIPPED:
         raise MienError(
-            f"The default model is compact. Start '{preset}' from scratch or from a run of that preset."
+            f"Mien has no pre-trained '{preset}'. Start it from scratch or from a run of that preset."
         )
     if start not in (DEFAULT_START, SCRATCH):
         parent = Run.load(start)

@@ -49,14 +49,14 @@ class Alter(Generative):
         return self._draw_vector(vector, real.state, stand_in, real if in_place else None)
 
     def vector(self, real: Reading, donor: StandIn | None) -> Array:
-        """With a donor, only the modes' coefficients come from the real face."""
+        """With a donor, the modes' coefficients come from the real face. So does the expression, unless people share the donor."""
         own = self.mmda.altered(
             vector_of(real.traits.identity, real.state.code), self.edit.targets, self.edit.intensity
         )
         if donor is None:
             return own
         identity = donor.identity * self.edit.intensity / USUAL_INTENSITY
-        stranger = vector_of(identity, np.zeros(len(CODE)))
+        stranger = vector_of(identity, np.zeros(len(CODE)) if self.donor else real.state.code)
         return self.mmda.with_modes(stranger, self.mmda.transform(own)[: self.mmda.modal])
 
     def semantic_face(self, mode: str, name: str) -> Drawn:

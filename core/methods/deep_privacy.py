@@ -11,13 +11,14 @@ from mien.core.base.runtime import session
 from mien.core.faces import geometry
 from mien.core.faces.average import average_face
 from mien.core.faces.landmarks import Face
-from mien.core.methods.base import Anonymizer, Patch
+from mien.core.methods.base import USUAL_PATCH_SIZE, Anonymizer, Patch
 from mien.core.synthesis import canvas
 
 
 def face_box(shape: Points, size: int) -> Array:
     """255 over the box around the landmarks."""
-    corners = np.rint([shape.min(0) - [2, 10], shape.max(0) + 2]).astype(int).tolist()
+    side, top = np.array([2, 10]) * size / USUAL_PATCH_SIZE
+    corners = np.rint([shape.min(0) - [side, top], shape.max(0) + side]).astype(int).tolist()
     return cv2.rectangle(np.zeros((size, size), np.uint8), corners[0], corners[1], 255, -1)
 
 

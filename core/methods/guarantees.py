@@ -1,20 +1,29 @@
 """k-anonymity, l-diversity and t-closeness of the identity residual, for a whole data set."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
 
-from mien.core.base.arrays import Array
+from mien.core.base.arrays import Array, Rgb
 from mien.core.base.errors import MienError
 from mien.core.base.keys import Key
+from mien.core.base.models import ASSETS
 from mien.core.base.pools import Progress, parallel_map, quietly
 from mien.core.datasets.dataset import Dataset
+from mien.core.faces import recognizer
+from mien.core.faces.landmarks import Face, find_faces
+from mien.core.faces.mesh import landmarks_of
+from mien.core.media.read import read_rgb
 from mien.core.methods.alter import Alter
 from mien.core.methods.attribute_edits import Edit
-from mien.core.methods.attribute_models import attribute_labels, read_photo
+from mien.core.methods.attribute_models import attribute_labels, read_photo, vector_of
 from mien.core.methods.mmda import MMDA
-from mien.core.synthesis.face_model import load_face_model
+from mien.core.synthesis.code import CODE
+from mien.core.synthesis.face_model import IDENTITY_SIZE, load_face_model
+from mien.core.synthesis.reader import Reading, read_face
 from mien.core.synthesis.stand_ins import draw_stand_in
 
 NOT_COVERED = (
@@ -86,32 +95,53 @@ class SharedResiduals:
             raise MienError(
                 f"The person {str(names[self._person[odd][0]])!r} has no {sensitive}, or more than one."
             )
-        self._groups = partition(self._values, wanted, key.rng("groups"))
-        model, edit = load_face_model(), Edit(edit.targets, True, edit.intensity)
-        self._alters = [
-            Alter(mmda, edit, draw_stand_in(model, key.rng("group", g)))
-            for g in range(self._groups.max() + 1)
-        ]
+        self._mmda, self._edit, self._key = mmda, Edit(edit.targets, True, edit.intensity), key
+        self._deal(wanted.k)
 
     def by_group(self) -> Iterator[tuple[Alter, list[int]]]:
         for group, alter in enumerate(self._alters):
             yield alter, np.flatnonzero(self._groups[self._person] == group).tolist()
 
     def verify(self, progress: Progress = quietly) -> str:
-        """Decompose each edited face again, and group the people by the residual that it really has."""
+        """Where the drawn faces don't bear the guarantee out, people are dealt again into larger groups."""
+        k = self._wanted.k
+        while not self._wanted.met_by(
+            achieved := achieved_by(found := self._groups_shown(progress), self._values)
+        ):
+            self._deal(k := min(len(self._values), k + 1 + k // 2))
+        return f"Verified on the drawn faces: {len(set(found))} groups with {achieved}. {NOT_COVERED}"
 
-        def residual(row: int) -> Array:
-            alter = self._alters[self._groups[self._person[row]]]
-            vector = alter.vector(read_photo(self._dataset, row), alter.donor)
-            return alter.mmda.with_modes(vector, np.zeros(alter.mmda.modal))
+    def _deal(self, k: int) -> None:
+        self._groups = partition(self._values, replace(self._wanted, k=k), self._key.rng("groups"))
+        self._alters = [
+            Alter(self._mmda, self._edit, draw_stand_in(load_face_model(), self._key.rng("group", group)))
+            for group in range(self._groups.max() + 1)
+        ]
+
+    def _groups_shown(self, progress: Progress) -> Array:
+        """Each face is drawn and read again. A person is in the group whose face their residual is nearest to."""
+        model, mmda = load_face_model(), self._mmda
+
+        def residual(identity: Array) -> Array:
+            rest = vector_of(identity, np.zeros(len(CODE)))
+            return mmda.with_modes(rest, np.zeros(mmda.modal))[:IDENTITY_SIZE]
+
+        def shown(alter: Alter, real: Reading) -> Array:
+            drawn = alter.choose_stand_in(real, True, np.random.default_rng(0))[1]
+            return residual(model.identity(recognizer.embed(drawn.over(real.crop), landmarks_of(drawn.mesh))))
+
+        def of_photo(row: int) -> Array:
+            return shown(self._alters[self._groups[self._person[row]]], read_photo(self._dataset, row))
 
         rows = range(len(self._person))
-        residuals = np.array(list(progress(parallel_map(residual, rows), len(rows), "Verifying")))
-        order = np.argsort(residuals.sum(1))
-        found = np.empty(len(rows), int)
-        found[order] = np.r_[0, (np.abs(np.diff(residuals[order], axis=0)).max(1) > 1e-3).cumsum()]
-        groups, people = np.unique(np.c_[found, self._person], axis=0).T
-        achieved = achieved_by(groups, self._values[people])
-        if not self._wanted.met_by(achieved):
-            raise MienError(f"The edited faces reach only {achieved}.")
-        return f"Verified on the edited faces' coefficients: {len(set(groups))} groups with {achieved}. {NOT_COVERED}"
+        seen = pd.DataFrame(progress(parallel_map(of_photo, rows), len(rows), "Verifying"))
+        # Each group's face as it comes out on somebody who is in no group.
+        nobody = read_face(model, *_invented_face())
+        shared = np.array(list(parallel_map(lambda alter: shown(alter, nobody), self._alters)))
+        people = seen.groupby(self._person).mean().to_numpy()
+        return np.asarray(cdist(people - people.mean(0), shared - shared.mean(0), "cosine").argmin(1))
+
+
+def _invented_face() -> tuple[Rgb, Face]:
+    image = read_rgb(ASSETS / "demo/invented-01/neutral/1.jpg")
+    return image, find_faces(image)[0]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mien.core.evaluation.study.cells import COMPARED, OTHER_SYSTEMS, RUN
+from mien.core.evaluation.study.cells import COMPARED, OTHER_SYSTEMS, RUN, THESIS_GAN
 from mien.pages.parts.common import EMOTION, IDENTITY, MUTED
 from mien.pages.parts.specs import Spec, as_spec, blank
 
@@ -16,6 +16,7 @@ _FAMILIES = {
     "Mien": ("#009E73", "star", 17),
     "Your runs": ("#56B4E9", "triangle-up", 15),
     "From landmarks": ("#CC79A7", "circle", 11),
+    "Thesis's GAN": ("#7B3294", "cross", 12),
     "Other systems": ("#E69F00", "diamond", 11),
     "Clear and controls": (MUTED, "square", 10),
 }
@@ -87,14 +88,19 @@ def against_k(title: str) -> Spec:
 def _family(method: str) -> str:
     if "default" in method:
         return "Mien"
-    named = {"landmarks": "From landmarks", RUN: "Your runs", COMPARED: "Other systems"}
+    named = {
+        "landmarks": "From landmarks",
+        RUN: "Your runs",
+        THESIS_GAN: "Thesis's GAN",
+        COMPARED: "Other systems",
+    }
     return named.get(method, "Other systems" if method in OTHER_SYSTEMS else "Clear and controls")
 
 
 def _labels(points: pd.DataFrame, curves: pd.DataFrame) -> pd.Series:
     """For the points that matter most first, and none that would touch another."""
     best = curves[curves.way == "top"]
-    named = points[(points.privacy == 0) & (points.method != "landmarks")]
+    named = points[(points.privacy == 0) & ~points.method.isin(["landmarks", THESIS_GAN])]
     wanted = pd.concat(
         [named.title[named.title.str.startswith("Mien")], best.k.map("k = {:.0f}".format), named.title]
     )

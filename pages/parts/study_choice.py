@@ -71,7 +71,7 @@ def study_launcher() -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             names = st.multiselect("Data sets", dataset_names(), labelled_datasets()[:2])
             quick = st.checkbox(
-                "Quick", help="Strict protocol only, narrow judges and no retrained attacker."
+                "Quick", help="Strict protocol only, narrow judges and no attacker that trains on outputs."
             )
             starting = st.button("Run the study", type="primary")
         with st.expander("Compare another tool"):

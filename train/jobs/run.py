@@ -15,7 +15,7 @@ from mien.core.base.shelves import RUNS
 from mien.core.datasets.dataset import Dataset
 from mien.core.datasets.store import load_dataset
 from mien.core.jobs.refits import is_outdated, set_aside
-from mien.core.jobs.runs import DEFAULT_START, SCRATCH, Run
+from mien.core.jobs.runs import DEFAULT_START, SCRATCH, SHIPPED, Run
 from mien.core.jobs.status import Job, State, Status
 from mien.core.media.previews import jpeg
 from mien.core.methods.base import Anonymizer
@@ -25,9 +25,10 @@ from mien.core.synthesis.face_model import load_face_model
 from mien.core.synthesis.painter import Painter
 from mien.train.jobs import memorisation
 from mien.train.learning import loop
-from mien.train.learning.batches import Batch, Batches
+from mien.train.learning.batches import Batch
 from mien.train.learning.corpus import Corpus, corpus_of
-from mien.train.learning.presets import BATCH_SIZE, new_trainee
+from mien.train.learning.holes import Holes
+from mien.train.learning.presets import BATCH_SIZE, batches_for, new_trainee
 from mien.train.quality import image_quality, why_no_lpips
 
 HELD_OUT_SHARE, HELD_OUT_PHOTOS, SHOWN = 0.2, 30, 8
@@ -55,8 +56,10 @@ def train_run(job: Job, status: Status) -> Iterator[None]:
         )
         for rows in (training, held_out[:SHOWN])
     )
-    shown = Batches(unseen, model, run.landmark_weights).of(np.arange(len(unseen)), np.random.default_rng(0))
-    trainee = new_trainee(run.preset, run.images, run.landmark_weights, _start(run, checkpoint))
+    shown = batches_for(run.preset, unseen, run.landmark_weights).of(
+        np.arange(len(unseen)), np.random.default_rng(0)
+    )
+    trainee = new_trainee(run.preset, run.images, _start(run, checkpoint))
     resumed_at = loop.restore(trainee, checkpoint) if checkpoint.exists() else 0
     status.epochs = [epoch for epoch in status.epochs if epoch["images"] <= resumed_at]
     status.message, status.done = (
@@ -66,7 +69,7 @@ def train_run(job: Job, status: Status) -> Iterator[None]:
     epoch_images, recent = int(np.clip(2 * len(corpus), *EPOCH_IMAGES)), []
 
     steps = loop.train(
-        trainee, Batches(corpus, model, run.landmark_weights), checkpoint, run.images, BATCH_SIZE
+        trainee, batches_for(run.preset, corpus, run.landmark_weights), checkpoint, run.images, BATCH_SIZE
     )
     for seen, losses in [] if _converged(status.epochs, trainee.settled_from) else steps:
         recent.append(losses)
@@ -119,11 +122,11 @@ def _split(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
 
 def _start(run: Run, checkpoint: Path) -> Path | None:
     if run.start in (DEFAULT_START, SCRATCH):
-        return DEFAULT_MODEL if run.start == DEFAULT_START else None
+        return SHIPPED[run.preset] if run.start == DEFAULT_START else None
     return checkpoint if checkpoint.exists() else RUNS.folder(RUNS.read(run.start)["name"]) / checkpoint.name
 
 
-def _evaluate(trainee: loop.Trainee, shown: Batch, picture: Path) -> dict[str, float | None]:
+def _evaluate(trainee: loop.Trainee, shown: Batch | Holes, picture: Path) -> dict[str, float | None]:
     drawn = (trainee.draw(shown) * 127.5 + 128).clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
     write_atomically(picture, jpeg(np.vstack([np.hstack(list(row)) for row in (shown.targets, drawn)])))
     return image_quality(drawn, shown.targets)

@@ -1,4 +1,4 @@
-"""The trainee of each preset, new or with the weights of an earlier model."""
+"""The trainee and the batches of each preset."""
 
 from pathlib import Path
 
@@ -7,32 +7,35 @@ from safetensors.torch import load_file
 
 from mien.core.base.arrays import Array
 from mien.core.base.choices import Preset
-from mien.core.base.models import DEFAULT_MODEL
+from mien.core.synthesis.face_model import load_face_model
 from mien.train.devices import best_device
-from mien.train.learning import compact
-from mien.train.learning.compact import CompactTrainee
+from mien.train.learning import compact, thesis
+from mien.train.learning.batches import Batches
+from mien.train.learning.corpus import Corpus
+from mien.train.learning.holes import HoleBatches
 from mien.train.learning.loop import Trainee
-from mien.train.learning.thesis import ThesisTrainee
-from mien.train.networks import deep_privacy
 
 BATCH_SIZE = 12
-THESIS_WIDTHS = {Preset.THESIS: deep_privacy.WIDTHS, Preset.THESIS_NARROW: (32, 32, 32, 32, 16)}
+_DESIGNS = {Preset.THESIS: thesis.PUBLISHED, Preset.THESIS_NARROW: thesis.NARROW}
 
 
-def new_trainee(preset: Preset, images: int, landmark_weights: Array | None, start: Path | None) -> Trainee:
-    """`start` is the default model's folder, or a finished run's checkpoint."""
+def new_trainee(preset: Preset, images: int, start: Path | None) -> Trainee:
+    """`start` is a shipped model's folder, or a finished run's checkpoint."""
     torch.manual_seed(0)
-    trainee: Trainee
+    trainee: compact.CompactTrainee | thesis.ThesisTrainee
     if preset is Preset.COMPACT:
-        trainee = CompactTrainee(compact.WIDTHS, best_device(), images, fine_tuning=start is not None)
+        trainee = compact.CompactTrainee(compact.WIDTHS, best_device(), images, fine_tuning=start is not None)
     else:
-        assert landmark_weights is not None
-        trainee = ThesisTrainee(
-            THESIS_WIDTHS[preset], best_device(), images, landmark_weights, grown=start is not None
-        )
-    if isinstance(trainee, CompactTrainee) and start == DEFAULT_MODEL:
+        trainee = thesis.ThesisTrainee(_DESIGNS[preset], best_device(), images, grown=start is not None)
+    if start and start.is_dir():
         trainee.start_from(start)
     elif start:
         tensors = load_file(start)
         trainee.networks.load_state_dict({name: tensors[name] for name in trainee.networks.state_dict()})
     return trainee
+
+
+def batches_for(preset: Preset, corpus: Corpus, landmark_weights: Array | None) -> Batches | HoleBatches:
+    if preset is Preset.COMPACT:
+        return Batches(corpus, load_face_model(), landmark_weights)
+    return HoleBatches(corpus, landmark_weights)

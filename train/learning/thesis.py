@@ -1,44 +1,72 @@
 """How the thesis's GAN learns: WGAN-GP, progressive growing and weight averaging."""
 
 import copy
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mien.core.base.arrays import Array
-from mien.core.methods.deep_privacy import face_box, pose_of
 from mien.train.devices import image_tensor, mixed_precision
-from mien.train.learning.batches import Batch
+from mien.train.learning.holes import Holes
 from mien.train.learning.loop import average_into
 from mien.train.networks import export
-from mien.train.networks.deep_privacy import LATENT, Critic, UNet
+from mien.train.networks.deep_privacy import LATENT, WIDTHS, Critic, UNet
 
-PENALTY, DRIFT, RATE = 10, 0.001, 0.00175
+PENALTY, DRIFT = 10, 0.001
 AVERAGE_HALF_LIFE = 10_000  # images
+FINE_TUNING_RATE = 0.00175
+
+
+@dataclass(frozen=True)
+class Design:
+    widths: tuple[int, ...]
+    rate: float = FINE_TUNING_RATE
+    momentum: float = 0.0
+    # How many times as hard as the critic the photo's pixels pull. With them, the critic waits until growth ends.
+    pixel_pull: float = 0.0
+
+
+PUBLISHED = Design(WIDTHS)
+NARROW = Design((32, 32, 32, 32, 16), rate=0.015, momentum=0.7, pixel_pull=6.0)
+
+
+def _pixel_error(difference: Tensor, masked: Tensor) -> Tensor:
+    """Mostly within the box, and mostly of detail: light and skin tone would drown a lip's line."""
+    detail = difference - F.avg_pool2d(difference, 5, 1, 2, count_include_pad=False)
+    weights = (masked == 0).all(1, keepdim=True) + 0.1
+    return ((0.4 * difference.abs() + detail.abs()) * weights).mean()
 
 
 class ThesisTrainee:
     """From scratch it grows from 8 px over the run, in fades and stable phases of equal length."""
 
-    def __init__(
-        self, widths: tuple[int, ...], device: torch.device, images: int, landmark_weights: Array, grown: bool
-    ) -> None:
-        self._device, self._weights, self._top = device, landmark_weights, len(widths) - 1
-        self._phase = 0 if grown else images / (2 * self._top - 1)
+    def __init__(self, design: Design, device: torch.device, images: int, grown: bool) -> None:
+        self._design, self._device, self._top = design, device, len(design.widths) - 1
+        self._images, self._phase = images, 0 if grown else images / (2 * self._top - 1)
         self.settled_from = int(self._phase * (2 * self._top - 2))
         self._stage = self.stage(0)
         # All 68 have a channel, so that one pre-trained run serves any landmark set.
-        self._generator, self._critic = UNet(68, widths).to(device), Critic(68, widths).to(device)
+        self._generator, self._critic = (
+            network(68, design.widths).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            for network in (UNet, Critic)
+        )
         self.average = copy.deepcopy(self._generator).requires_grad_(False)
         self.networks = nn.ModuleDict(
             {"generator": self._generator, "average": self.average, "critic": self._critic}
         )
         self.optimizers: dict[str, torch.optim.Optimizer] = {
-            name: torch.optim.Adam(self.networks[name].parameters(), RATE, betas=(0.0, 0.99))
+            name: torch.optim.Adam(self.networks[name].parameters(), betas=(design.momentum, 0.99))
             for name in ("generator", "critic")
         }
+
+    def start_from(self, model: Path) -> None:
+        for network in (self._generator, self.average):  # an export holds only the layers of the last level
+            network.load_state_dict(export.weights_in((model / "generator.onnx").read_bytes()), strict=False)
+        self._critic.load_state_dict(load_file(model / "critic.safetensors"))
 
     def stage(self, seen: int) -> tuple[int, float]:
         """The level, and how far it has faded in."""
@@ -47,56 +75,64 @@ class ThesisTrainee:
         phase, done = divmod(seen / self._phase, 1)
         return 1 + int(phase + 1) // 2, done if phase % 2 else 1
 
-    def step(self, batch: Batch, seen: int, rng: np.random.Generator) -> dict[str, float]:
-        self._stage = self.stage(seen)
-        real, masked, pose, _ = self._inputs(batch)
-        latent, blend = (
-            torch.tensor(a).to(real)
-            for a in (rng.normal(size=(len(real), *LATENT)), rng.random((len(real), 1, 1, 1)))
-        )
+    def step(self, batch: Holes, seen: int, rng: np.random.Generator) -> dict[str, float]:
+        self._stage, pull = self.stage(seen), self._design.pixel_pull
+        still_to_grow = min(1, (self._images - seen) / self._phase) if self._phase else 0
+        for optimizer in self.optimizers.values():
+            rate = FINE_TUNING_RATE + (self._design.rate - FINE_TUNING_RATE) * still_to_grow
+            optimizer.param_groups[0]["lr"] = rate
 
-        def score(image: Tensor) -> Tensor:
-            with mixed_precision(self._device):
-                scores: Tensor = self._critic(image, masked, pose, *self._stage)
-            return scores
-
+        real, masked, pose = self._inputs(batch)
+        latent = torch.tensor(rng.normal(size=(len(real), *LATENT))).to(real)
         with mixed_precision(self._device):
             fake = self._generator(masked, pose, latent, *self._stage).float()
-        self._critic.requires_grad_(True)
-        between = real.lerp(fake.detach(), blend).requires_grad_()
-        [slope] = torch.autograd.grad(score(between).sum(), between, create_graph=True)
-        penalty = (slope.flatten(1).norm(dim=1) - 1).square().mean()
-        of_real = score(real)
-        distance = of_real.mean() - score(fake.detach()).mean()
-        self._descend("critic", PENALTY * penalty - distance + DRIFT * of_real.square().mean())
-        self._critic.requires_grad_(False)
-        self._descend("generator", -score(fake).mean())
-        average_into(self.average, self._generator, len(real) / min(AVERAGE_HALF_LIFE, seen / 20 + 1))
-        return {"Wasserstein distance": distance.item(), "gradient penalty": penalty.item()}
+        error = _pixel_error(fake - real, masked)
+        # The penalty holds the critic's gradient to a length of 1, and the root gives the pixels' that too.
+        loss, losses = pull * real[0].numel() ** 0.5 * error, {"pixels": error.item()}
+        if not pull or seen >= self.settled_from:
+            losses |= self._teach_critic(real, fake.detach(), masked, pose, rng)
+            loss = loss - self._score(fake, masked, pose).mean()
+        self._descend("generator", loss)
+        average_into(self.average, self._generator, len(real) / min(AVERAGE_HALF_LIFE, seen / 100 + 1))
+        return losses
 
     @torch.no_grad()
-    def draw(self, batch: Batch) -> Tensor:
-        _, masked, pose, boxes = self._inputs(batch)
+    def draw(self, batch: Holes) -> Tensor:
+        _, masked, pose = self._inputs(batch)
         latent = torch.randn(len(pose), *LATENT, generator=torch.Generator().manual_seed(0)).to(pose)
         drawn = F.interpolate(
             self.average(masked, pose, latent, *self._stage), batch.targets.shape[1], mode="bilinear"
         )
-        return torch.where(boxes, drawn, image_tensor(batch.targets, self._device))
+        boxes, targets = (image_tensor(a, self._device) for a in (batch.boxes, batch.targets))
+        return torch.where(boxes > 0, drawn, targets)
 
     def export(self, size: int) -> bytes:
         return export.deep_privacy_as_onnx(self.average, self._top, size)
 
-    def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _teach_critic(
+        self, real: Tensor, fake: Tensor, masked: Tensor, pose: Tensor, rng: np.random.Generator
+    ) -> dict[str, float]:
+        self._critic.requires_grad_(True)
+        between = real.lerp(fake, torch.tensor(rng.random((len(real), 1, 1, 1))).to(real)).requires_grad_()
+        [slope] = torch.autograd.grad(self._score(between, masked, pose).sum(), between, create_graph=True)
+        penalty = (slope.flatten(1).norm(dim=1) - 1).square().mean()
+        of_real = self._score(real, masked, pose)
+        distance = of_real.mean() - self._score(fake, masked, pose).mean()
+        self._descend("critic", PENALTY * penalty - distance + DRIFT * of_real.square().mean())
+        self._critic.requires_grad_(False)
+        return {"Wasserstein distance": distance.item(), "gradient penalty": penalty.item()}
+
+    def _score(self, image: Tensor, masked: Tensor, pose: Tensor) -> Tensor:
+        with mixed_precision(self._device):
+            scores: Tensor = self._critic(image, masked, pose, *self._stage)
+        return scores
+
+    def _inputs(self, batch: Holes) -> tuple[Tensor, Tensor, Tensor]:
         level, fade = self._stage
-        full = image_tensor(batch.targets, self._device)
-        size = batch.targets.shape[1]
-        boxes = (
-            image_tensor(np.array([face_box(shape, size) for shape in batch.shapes])[..., None], self._device)
-            > 0
-        )
-        real, masked = (export.shrunk(x, level) for x in (full, full * ~boxes))
+        full, boxes = (image_tensor(a, self._device) for a in (batch.targets, batch.boxes))
+        real, masked = (export.shrunk(x, level) for x in (full, full * (boxes < 0)))
         real = F.interpolate(F.avg_pool2d(real, 2), scale_factor=2.0).lerp(real, fade)
-        return real, masked, torch.from_numpy(pose_of(batch.shapes, self._weights, size)).to(real), boxes
+        return real, masked, torch.from_numpy(batch.poses).to(real)
 
     def _descend(self, name: str, loss: Tensor) -> None:
         self.optimizers[name].zero_grad()

@@ -14,14 +14,15 @@ from mien.core.faces.landmarks import Face
 from mien.core.methods.base import Anonymizer, Patch
 from mien.core.synthesis import canvas
 from mien.train.devices import image_tensor
-from mien.train.study.judges import resnet9
+from mien.train.study.judges import augmented, resnet9, standardised
 
 STEPS, BATCH_SIZE, SIZE = 120, 16, 48
+CONFUSION = 0.5  # how much the identity head's failure counts beside the emotion
 _CPU = torch.device("cpu")
 
 
 class AdversarialTransform(Anonymizer):
-    """Its output is a feature image, not a face. The emotion head reads clear faces too, so that a judge of those has a chance."""
+    """Its output is a feature image, not a face."""
 
     invents, fingerprint = False, "adversarial"
 
@@ -37,19 +38,23 @@ class AdversarialTransform(Anonymizer):
             nn.Conv2d(8, 1, 5, padding=2),
         )
         reader, attacker = (resnet9(4, 1, int(y.max()) + 1) for y in (emotion, person))
-        defend = torch.optim.Adam([*self._transform.parameters(), *reader.parameters()], 3e-3)
+        defend = torch.optim.Adam([*self._transform.parameters(), *reader.parameters()], 2e-3)
         attack = torch.optim.Adam(attacker.parameters(), 3e-3)
+        alike = (emotion[:, None] == emotion).float()
         for _ in range(STEPS):
             rows = torch.randint(len(faces), (BATCH_SIZE,))
             shown = self._features(faces[rows])
-            keep = F.cross_entropy(reader(torch.cat([shown, faces[rows]])), emotion[rows].repeat(2))
-            confuse = -attacker(shown).log_softmax(1).mean()  # least when every person is equally likely
-            _descend(defend, keep + confuse)
-            _descend(attack, F.cross_entropy(attacker(shown.detach()), person[rows]))
+            # Blends of two people, or the emotion head learns a small set by heart and lets all else go.
+            other = shown[torch.multinomial(alike[rows][:, rows], 1)[:, 0]]
+            keep = F.cross_entropy(reader(augmented(shown.lerp(other, 0.4))), emotion[rows])
+            confuse = -attacker(augmented(shown)).log_softmax(1).mean()  # least when all are equally likely
+            _descend(defend, keep + CONFUSION * confuse)
+            _descend(attack, F.cross_entropy(attacker(augmented(shown.detach())), person[rows]))
 
     def _features(self, faces: torch.Tensor) -> torch.Tensor:
         """A change to the face, so that training starts where the emotion can be read."""
-        return torch.tanh(faces + self._transform(faces))
+        faces = standardised(faces)
+        return torch.tanh(standardised(faces + self._transform(faces)) / 2)
 
     @torch.no_grad()
     def replace(self, image: Rgb, face: Face, rng: np.random.Generator, in_place: bool) -> Patch:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -54,21 +55,28 @@ def resnet9(width: int, channels: int, classes: int) -> nn.Sequential:
 class Judge:
     """With `mixed`, it trains on blends of two people, which leaves only what a class has in common."""
 
-    def __init__(self, views: Array, labels: Array, recipe: Recipe, mixed: bool = False) -> None:
-        self._device = best_device()
+    def __init__(
+        self, views: Array, labels: Array, recipe: Recipe, mixed: bool = False, start: "Judge | None" = None
+    ) -> None:
+        """It learns on from `start`, a judge of the same shape, where there is one."""
+        self._device, self._start = best_device(), start
         self._classes, targets = np.unique(labels, return_inverse=True)
         self._members = [self._train(views, targets, recipe, mixed, seed) for seed in range(recipe.members)]
 
-    def predict(self, views: Array) -> Array:
+    def votes(self, views: Array) -> pd.DataFrame:
+        """A column for each class."""
         votes = sum(self._run(member, views).softmax(1) for member in self._members)
-        return np.asarray(self._classes[np.asarray(votes).argmax(1)])
+        return pd.DataFrame(np.asarray(votes), columns=self._classes)
+
+    def predict(self, views: Array) -> Array:
+        return np.asarray(self._classes[self.votes(views).to_numpy().argmax(1)])
 
     def embed(self, views: Array) -> Array:
         return torch.cat([self._run(member[:-1], views) for member in self._members], 1).numpy()
 
     @torch.no_grad()
     def _run(self, network: nn.Module, views: Array) -> Tensor:
-        batches = map(_standardised, image_tensor(views, self._device).split(128))
+        batches = map(standardised, image_tensor(views, self._device).split(128))
         with mixed_precision(self._device):
             return torch.cat([(network(x) + network(x.flip(3))) / 2 for x in batches]).float().cpu()
 
@@ -76,6 +84,8 @@ class Judge:
         torch.manual_seed(seed)
         rng, steps = np.random.default_rng(seed), recipe.images // BATCH_SIZE
         network = resnet9(recipe.width, views.shape[3], len(self._classes))
+        if self._start:
+            network[:-1].load_state_dict(self._start._members[seed][:-1].state_dict())
         network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, steps, pct_start=0.3)
@@ -85,12 +95,12 @@ class Judge:
                 len(members), size=BATCH_SIZE
             )  # all equally often, as accuracy is unweighted
             pairs = np.array([rng.choice(members[c], 2) for c in classes]).T
-            x, other = (_standardised(image_tensor(views[rows], self._device)) for rows in pairs)
+            x, other = (standardised(image_tensor(views[rows], self._device)) for rows in pairs)
             if mixed:
                 x = x.lerp(other, torch.rand(BATCH_SIZE, 1, 1, 1).to(x) * 0.5)
             with mixed_precision(self._device):
                 loss = F.cross_entropy(
-                    network(_augmented(x)), torch.from_numpy(classes).to(self._device), label_smoothing=0.1
+                    network(augmented(x)), torch.from_numpy(classes).to(self._device), label_smoothing=0.1
                 )
             optimizer.zero_grad()
             loss.backward()
@@ -100,15 +110,15 @@ class Judge:
         return network.eval()
 
 
-def _standardised(x: Tensor) -> Tensor:
+def standardised(x: Tensor) -> Tensor:
     return (x - x.mean((1, 2, 3), keepdim=True)) / (x.std((1, 2, 3), keepdim=True) + 0.05)
 
 
-def _augmented(x: Tensor) -> Tensor:
+def augmented(x: Tensor) -> Tensor:
     affine = torch.eye(2, 3) + 0.04 * torch.randn(len(x), 2, 3)
     affine[::2, :, 0] *= -1
     grid = F.affine_grid(affine.to(x), list(x.shape), align_corners=False)
-    x = _standardised(F.grid_sample(x, grid, padding_mode="border", align_corners=False))
+    x = standardised(F.grid_sample(x, grid, padding_mode="border", align_corners=False))
     return (x + 0.15 * torch.rand(len(x), 1, 1, 1).to(x) * torch.randn_like(x)).contiguous(
         memory_format=torch.channels_last
     )

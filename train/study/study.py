@@ -14,16 +14,17 @@ from pathlib import Path
 from filelock import FileLock
 
 from mien import __version__
+from mien.core.base.choices import Preset
 from mien.core.base.files import digest_of, write_atomically
 from mien.core.base.models import ASSETS
 from mien.core.base.pools import CORES, open_pool
 from mien.core.base.workspace import workspace
 from mien.core.datasets.store import load_dataset
-from mien.core.evaluation.study.cells import COMPARED, Cell, Protocol, cells_of
+from mien.core.evaluation.study.cells import COMPARED, THESIS_GAN, Cell, Protocol, cells_of
 from mien.core.evaluation.study.compared import outputs_in
 from mien.core.evaluation.study.own_runs import own_runs
-from mien.core.evaluation.study.results import FORMAT, faces_path
-from mien.core.jobs.runs import usable_runs
+from mien.core.evaluation.study.results import FORMAT, RECOGNIZER_FILE, faces_path
+from mien.core.jobs.runs import SHIPPED, usable_runs
 from mien.core.jobs.status import Job, Status
 from mien.core.synthesis.painter import load_painter
 from mien.train.devices import device_name
@@ -41,11 +42,13 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
     for name in usable_runs():
         yield from refit(name)
     runs = own_runs(list(datasets))
+    recognizer = (job.folder / RECOGNIZER_FILE).read_bytes() if about.get("recognizer") else None
     tasks = [
-        CellTask(cell, datasets, quick, runs.get(cell)) for cell in (*cells_of(list(datasets), quick), *runs)
+        CellTask(cell, datasets, quick, recognizer, runs.get(cell))
+        for cell in (*cells_of(list(datasets), quick), *runs)
     ]
     tasks += [
-        CellTask(Cell(name, Protocol.STRICT, COMPARED, tool), datasets, quick, outputs=outputs)
+        CellTask(Cell(name, Protocol.STRICT, COMPARED, tool), datasets, quick, recognizer, outputs=outputs)
         for tool, folder in about.get("compare", {}).items()
         for name, dataset in datasets.items()
         if (outputs := outputs_in(Path(folder), dataset))
@@ -64,7 +67,8 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
             "mien": __version__,
             "commit": commit,
             "command": ["mien", "study", *datasets, "-o", "DIR", *["--quick"] * quick]
-            + [f"--compare={tool}=FOLDER" for tool in about.get("compare", {})],
+            + [f"--compare={tool}=FOLDER" for tool in about.get("compare", {})]
+            + [f"--recognizer={about.get('recognizer')}"] * bool(recognizer),
             "hardware": "a Dask cluster" if about["cluster"] else here,
             "quick": quick,
             "face_alone": True,  # attackers other than the context's saw nothing else
@@ -105,14 +109,15 @@ def _measure_missing(
 
 
 def _fingerprint(task: CellTask) -> str:
-    used = [task.datasets[name] for name in (task.cell.dataset, task.cell.source) if name]
-    photos = [(e.digest, e.person, e.emotion) for dataset in used for e in dataset.photos]
-    own = task.own and digest_of(task.own.folder / "generator.onnx")
+    photos = [(e.digest, e.person, e.emotion) for dataset in task.datasets.values() for e in dataset.photos]
+    start = SHIPPED[Preset.THESIS_NARROW] if task.cell.method == THESIS_GAN else None
+    model = task.own.folder if task.own else start
     parts = (
         task.cell,
         photos,
         task.quick,
-        own,
+        model and digest_of(model / "generator.onnx"),
+        hashlib.sha256(task.recognizer or b"").hexdigest(),
         sorted((row, digest_of(path)) for row, path in (task.outputs or {}).items()),
         _code_digest(),
         load_painter().fingerprint,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 CLEAR, PORTRAIT, RUN, COMPARED = "clear", "default-portrait", "run", "compared"
 ALL, ABOVE_MEAN, TOP, WEIGHTED, RANDOM, POSE = (
@@ -14,11 +15,12 @@ ALL, ABOVE_MEAN, TOP, WEIGHTED, RANDOM, POSE = (
 )
 # How many of the best, of random and of the worst landmarks are tried. All 68 end each curve.
 SWEEPS = {"top": (4, 8, 12, 24, 40), "random": (4, 12, 40), "bottom": (4, 12, 40)}
-FACE_ATTACKERS = ("ignorant", "informed", "retrained")  # they see the face alone
+FACE_ATTACKERS = ("ignorant", "informed", "retrained", "reversal")  # they see the face alone
 ATTACKERS = {
     "ignorant": "knows clear photos of everyone",
     "informed": "anonymizes those photos too, with another key",
     "retrained": "trains on anonymized photos",
+    "reversal": "trains a network to undo the method, and knows clear photos",
     "context": "greys out the face and goes by hair, outline and background",
 }
 _TITLES = {
@@ -29,7 +31,7 @@ _TITLES = {
     "default": "Mien, face",
     PORTRAIT: "Mien, portrait",
 }
-MMDA, PROXY, ADVERSARIAL = "mmda", "proxy", "adversarial"
+MMDA, PROXY, ADVERSARIAL, THESIS_GAN = "mmda", "proxy", "adversarial", "thesis-gan"
 OTHER_SYSTEMS = {
     MMDA: "MMDA, new identity",
     PROXY: "Proxy faces (Agarwal)",
@@ -47,8 +49,8 @@ class Cell:
     dataset: str
     protocol: Protocol
     method: str
-    selection: str = ""  # for the method "landmarks"; for RUN and COMPARED, which one
-    source: str = ""  # the data set that was ranked for it
+    selection: str = ""  # for the method "landmarks" and THESIS_GAN; for RUN and COMPARED, which one
+    source: str = ""  # the data set that was ranked for it, and that THESIS_GAN was fine-tuned on
     privacy: float = 0  # for the default anonymizer
 
     @property
@@ -61,6 +63,8 @@ class Cell:
             return f"{_TITLES[self.method]}, privacy {self.privacy:g}"
         if self.method == COMPARED:
             return self.selection
+        if self.method == THESIS_GAN:
+            return f"Thesis's GAN, {self.landmarks}"
         return (_TITLES | OTHER_SYSTEMS).get(self.method) or self.landmarks[0].upper() + self.landmarks[1:]
 
 
@@ -71,21 +75,19 @@ def sweep_of(selection: str) -> tuple[str, int] | None:
 
 
 def cells_of(datasets: list[str], quick: bool) -> list[Cell]:
+    """The thesis protocol has only the cells of the published tables."""
+    tabled = [(ALL, ""), *((selection, source) for source in datasets for selection in (ABOVE_MEAN, TOP))]
     cells = []
-    for protocol in [Protocol.STRICT] if quick else Protocol:
-        for dataset in datasets:
-            sets = [(ALL, ""), *((s, source) for source in datasets for s in (ABOVE_MEAN, TOP))]
-            sets += [(WEIGHTED, dataset), (RANDOM, ""), (POSE, "")]
-            cells += [Cell(dataset, protocol, method) for method in _TITLES]
-            if protocol is Protocol.STRICT:
-                cells += [
-                    Cell(dataset, protocol, method, privacy=p)
-                    for method in ("default", PORTRAIT)
-                    for p in (0.5, 1)
-                ]
-                cells += [Cell(dataset, protocol, method) for method in OTHER_SYSTEMS]
-                sets += [
-                    (f"{way} {k}", dataset * (way != "random")) for way, ks in SWEEPS.items() for k in ks
-                ]
-            cells += [Cell(dataset, protocol, "landmarks", *chosen) for chosen in dict.fromkeys(sets)]
+    for dataset in datasets:
+        strict = partial(Cell, dataset, Protocol.STRICT)
+        sets = [*tabled, (WEIGHTED, dataset), (RANDOM, ""), (POSE, "")]
+        sets += [(f"{way} {k}", dataset * (way != "random")) for way, ks in SWEEPS.items() for k in ks]
+        cells += [strict(method) for method in _TITLES]
+        cells += [strict(method, privacy=p) for method in ("default", PORTRAIT) for p in (0.5, 1)]
+        cells += [strict(method) for method in OTHER_SYSTEMS]
+        cells += [strict("landmarks", *chosen) for chosen in dict.fromkeys(sets)]
+        cells += [strict(THESIS_GAN, *chosen) for chosen in tabled]
+    for dataset in [] if quick else datasets:
+        cells.append(Cell(dataset, Protocol.THESIS, CLEAR))
+        cells += [Cell(dataset, Protocol.THESIS, THESIS_GAN, *chosen) for chosen in tabled]
     return cells

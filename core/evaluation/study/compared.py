@@ -75,7 +75,9 @@ def as_head(output: Rgb, original_wh: Points, landmarks: Points) -> Rgb:
 
 
 def _plain(path: PurePosixPath) -> tuple[str, ...]:
-    return tuple(part.casefold() for part in (path.with_suffix("") if format_named_by(path) else path).parts)
+    """Without the format, or the ending that deface gives its outputs."""
+    parts = (path.with_suffix("") if format_named_by(path) else path).parts
+    return tuple(part.casefold().removesuffix("_anonymized") for part in parts)
 
 
 def _made_by(tool: Callable[[Rgb], Rgb | None], datasets: list[Dataset], folder: Path) -> Path:

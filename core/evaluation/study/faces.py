@@ -40,7 +40,7 @@ def faces_of(study: str, cell: Cell, originals: bool = True) -> tuple[bytes, str
         if study == RECORDED
         else Cell("", cell.protocol, cell.method, cell.selection, "Yale", cell.privacy)
     ), (
-        "Synthetic illustration, drawn with the default model. Above: invented people. Below: the method's output."
+        "Synthetic illustration, drawn with the shipped model. Above: invented people. Below: the method's output."
     )
 
 
@@ -93,7 +93,7 @@ def _drawn(cell: Cell) -> tuple[Array, Array, list[Array], list[Array]]:
 
 
 def _weights(cell: Cell) -> Array | None:
-    if cell.method != Method.LANDMARKS:
+    if cell.method not in (Method.LANDMARKS, cells.THESIS_GAN):
         return None
     return landmark_weights(
         cell.selection, lambda: analysis_of(f"{cell.source} (recorded)", ReferenceFrame.ALIGNED).ranking

@@ -18,7 +18,11 @@ _BROWS_TO_CHIN = np.s_[22:172, 36:156]
 
 
 def to_head(landmarks: Points) -> Affine:
-    return geometry.similarity(landmarks, average_face() * FACE_SIDE + [FACE[1].start, FACE[0].start])
+    return geometry.similarity(landmarks, _usual_landmarks())
+
+
+def _usual_landmarks() -> Points:
+    return average_face() * FACE_SIDE + [FACE[1].start, FACE[0].start]
 
 
 def empty_head() -> Rgb:
@@ -61,10 +65,28 @@ def identity_view(head: Rgb) -> Array:
     return _small(head[FACE][14:180, 22:170])
 
 
+def face_alone(head: Rgb) -> Rgb:
+    """The inner face on a plain ground, cut out alike for every method, so that only what a method drew counts."""
+    alone = empty_head()
+    np.copyto(alone[FACE], head[FACE], where=_cut_out()[..., None])
+    return alone
+
+
 def face_view(head: Rgb) -> Array:
-    """The inner face alone, cut out alike for every method, so that only what a method drew counts."""
-    face = np.where(_cut_out()[..., None], head[FACE], np.uint8(GROUND))
-    return _small(face[_BROWS_TO_CHIN])
+    return _small(face_alone(head)[FACE][_BROWS_TO_CHIN])
+
+
+def head_with(view: Array) -> Rgb:
+    """The inverse of `face_view`."""
+    head = empty_head()
+    place = head[FACE][_BROWS_TO_CHIN]
+    place[:] = cv2.resize(view, place.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    return head
+
+
+def keypoints() -> Points:
+    """Where a recogniser's five lie in every head."""
+    return geometry.five_points(_usual_landmarks())
 
 
 @cache

@@ -9,10 +9,10 @@ from mien.core.analysis.frames import coordinates
 from mien.core.analysis.landmark_sets import LandmarkSet
 from mien.core.analysis.ranking import Ranking, rank
 from mien.core.base.arrays import Array
-from mien.core.base.choices import Preset, ReferenceFrame
+from mien.core.base.choices import ReferenceFrame
 from mien.core.datasets.dataset import Dataset
 from mien.core.evaluation.study.cells import RUN, Cell, Protocol
-from mien.core.jobs.runs import DEFAULT_START, SCRATCH, Run, model_of, usable_runs
+from mien.core.jobs.runs import DEFAULT_START, SCRATCH, SHIPPED, Run, model_of, usable_runs
 
 REPEATED_IMAGES = 10_000
 
@@ -55,11 +55,7 @@ def own_runs(datasets: list[str]) -> dict[Cell, OwnRun]:
 
 
 def _can_be_repeated(run: Run) -> bool:
-    return (
-        run.preset is Preset.COMPACT
-        and run.start in (DEFAULT_START, SCRATCH)
-        and run.images <= REPEATED_IMAGES
-    )
+    return run.preset in SHIPPED and run.start in (DEFAULT_START, SCRATCH) and run.images <= REPEATED_IMAGES
 
 
 def _ranking(dataset: Dataset, rows: Array, frame: ReferenceFrame) -> Ranking:

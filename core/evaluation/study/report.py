@@ -1,6 +1,7 @@
 """A study as one HTML file that opens offline and prints well."""
 
 import base64
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -43,18 +44,24 @@ def all_tables(study: Study) -> dict[str, tuple[str, pd.DataFrame]]:
         caution = " (near-copies on both sides; only for comparison with the thesis)" * (
             protocol is Protocol.THESIS
         )
-        for number, dataset in enumerate(study.datasets, 1):
-            found[f"methods-{number}-{protocol}"] = (
+        for dataset in study.datasets:
+            found[tables.file_name(study, "methods", dataset, protocol)] = (
                 tables.about(study, dataset, protocol) + caution,
                 tables.method_table(study, dataset, protocol),
             )
-        figures = tables.transfer(study, study.datasets, protocol, "ignorant")
-        found[f"generalization-{protocol}"] = (
-            "Generalization, emotion % / identity % by the ignorant attacker. "
-            + ". ".join(tables.about(study, dataset, protocol) for dataset in study.datasets)
-            + caution,
-            tables.transfer_table(figures),
-        )
+        # The thesis's attacker is the ignorant one.
+        attacker = "ignorant" if protocol is Protocol.THESIS else tables.views_of(study)[0]
+        for generator in tables.generators_of(study, protocol):
+            found[tables.file_name(study, "generalization", generator, protocol, attacker)] = (
+                tables.about_transfer(study, study.datasets, protocol, attacker, generator) + caution,
+                tables.transfer_table(tables.transfer(study, study.datasets, protocol, attacker, generator)),
+            )
+    for dataset, other in permutations(study.datasets, 2):
+        if len(table := tables.across_table(study, dataset, other)):
+            found[tables.file_name(study, "emotion", dataset, "judged by", other, Protocol.STRICT)] = (
+                tables.about_across(study, dataset, other),
+                table,
+            )
     found["published"] = (
         f"Published, not measured here: tables 4.1 to 4.4 of {tables.THESIS}",
         tables.transfer_table(tables.published_transfer()),

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 RECORDED = "Recorded: Yale and London"
+RECOGNIZER_FILE = "recognizer.onnx"
 MIN_PEOPLE = 6
 
 
@@ -66,7 +67,8 @@ class Study:
                 f"{shlex.join(content['command'])}, Mien {content['mien']}"
                 + (f" at commit {content['commit']}" if content["commit"] else ""),
                 f"on {content['hardware']}, in {minutes:.0f} min.",
-                *["It is a quick study: narrow judges and no retrained attacker."] * content["quick"],
+                *["It is a quick study: narrow judges and no attacker that trains on outputs."]
+                * content["quick"],
                 *(f"{name} is synthetic, and its figures prove nothing." for name in content["synthetic"]),
                 content["why_no_lpips"] and f"LPIPS is empty. {content['why_no_lpips']}",
             ]
@@ -136,6 +138,7 @@ def create_study(
     quick: bool,
     cluster: str | None = None,
     compare: Mapping[str, "Tool"] | None = None,
+    recognizer: Path | None = None,
 ) -> Job:
     """The same data sets give the same study, with whatever it had finished."""
     names = list(dict.fromkeys(dataset.name for dataset in datasets))
@@ -157,10 +160,15 @@ def create_study(
         raise MienError(
             "A cluster's workers can't read the compared folders. Run such a study without --cluster."
         )
-    from mien.core.evaluation.study.compared import folders_of  # its imports are slow, and pages only read
+    from mien.core.evaluation.audit.recognizers import from_onnx  # these are slow, and pages only read
+    from mien.core.evaluation.study.compared import folders_of
 
     folders = folders_of(compare or {}, datasets, STUDIES.folder(name) / "compared")
-    STUDIES.write(name, {"datasets": names, "quick": quick, "cluster": cluster, "compare": folders})
+    if recognizer:
+        from_onnx(content := recognizer.read_bytes(), recognizer.name)  # refuses any other file
+        write_atomically(STUDIES.folder(name) / RECOGNIZER_FILE, content)
+    given = {"cluster": cluster, "compare": folders, "recognizer": recognizer and recognizer.name}
+    STUDIES.write(name, {"datasets": names, "quick": quick} | given)
     return Job(STUDIES, name)
 
 

@@ -1,5 +1,7 @@
 """A study's results as people read them, beside the published ones."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,11 @@ from mien.core.evaluation.study.results import Study
 WORST, FACE_ALONE = "worst", "face"
 LABELS = {FACE_ALONE: "Face alone, worst attacker", WORST: "Whole picture, worst attacker"}
 THESIS = "R. Ramesh, Emotion Detection with Privacy Preservation Using Adversarial Learning, MS thesis, Texas A&M University, 2021"
+GENERATORS = {
+    cells.THESIS_GAN: "the thesis's GAN, fine-tuned on the set that was ranked (for all 68, on the one tested)",
+    "landmarks": "Mien's generator, which saw neither set",
+}
+_ACROSS = (CLEAR, "default", cells.PORTRAIT, cells.THESIS_GAN)
 _COLUMNS = ("Clear", "All 68", "Above the mean", "Top 12")
 # Emotion and identity accuracy by data set and the set that the landmarks came from: tables 4.1 to 4.4.
 _PUBLISHED: dict[tuple[str, str], list[tuple[float, float] | None]] = {
@@ -86,23 +93,57 @@ def about(study: Study, dataset: str, protocol: str) -> str:
     )
 
 
-def transfer(study: Study, pair: list[str], protocol: str, attacker: str) -> pd.DataFrame:
+def about_transfer(study: Study, pair: list[str], protocol: str, attacker: str, generator: str) -> str:
+    who = LABELS.get(attacker, f"The {attacker} attacker")
+    sets = ". ".join(about(study, dataset, protocol) for dataset in pair)
+    return f"Emotion % / identity %. Drawn by {GENERATORS[generator]}. {who}. {sets}"
+
+
+def about_across(study: Study, dataset: str, other: str) -> str:
+    quick = ", quick" * study.content["quick"]
+    return f"Emotion read on {dataset}, by judges trained on other people of it and on {other}. Strict protocol{quick}"
+
+
+def generators_of(study: Study, protocol: str) -> list[str]:
+    """The methods that draw from landmarks."""
+    return [
+        method for method in GENERATORS if method in set(study.table.method[study.table.protocol == protocol])
+    ]
+
+
+def transfer(study: Study, pair: list[str], protocol: str, attacker: str, generator: str) -> pd.DataFrame:
     """The thesis's tables 4.1 to 4.4 for a pair of data sets, a row for each figure."""
     rows = []
     for dataset, source in sorted(((d, s) for d in pair for s in pair), key=lambda both: both[0] != both[1]):
         table = points(study, dataset, protocol, attacker)
-        ranked = table[table.source == source].set_index("selection")
+        drawn = table[(table.method == generator) & table.source.isin(["", source])].set_index("selection")
         wanted = (
             table.set_index("method").loc[CLEAR],
-            table.set_index("selection").loc[cells.ALL],
-            ranked.loc[cells.ABOVE_MEAN],
-            ranked.loc[cells.TOP],
+            *(drawn.loc[selection] for selection in (cells.ALL, cells.ABOVE_MEAN, cells.TOP)),
         )
         rows += [
             (dataset, source, column, row.emotion, row.identity)
             for column, row in zip(_COLUMNS, wanted, strict=True)
         ]
     return pd.DataFrame(rows, columns=["dataset", "source", "column", "emotion", "identity"])
+
+
+def across_table(study: Study, dataset: str, other: str) -> pd.DataFrame:
+    """The emotions that two sets share, read by judges of each. Empty where they share fewer than two."""
+    rows = []
+    for cell, figures in zip(study.cells, study.content["cells"], strict=True):
+        read = figures.get("emotion_across", {}).get(other)
+        if read and cell.dataset == dataset and not cell.privacy and cell.method in _ACROSS:
+            emotions = read["emotions"]
+            rows.append(
+                {"Method": cell.title, "Tested on": dataset, "Emotions": ", ".join(emotions)}
+                | {"Chance %": f"{100 / len(emotions):.0f}"}
+                | {
+                    f"Judge trained on {name}, %": "{:.0f} ({:.0f} to {:.0f})".format(*read[side])
+                    for name, side in ((dataset, "own"), (other, "foreign"))
+                }
+            )
+    return pd.DataFrame(rows)
 
 
 def published_transfer() -> pd.DataFrame:
@@ -122,8 +163,14 @@ def transfer_table(figures: pd.DataFrame) -> pd.DataFrame:
         row = rows.setdefault(
             (dataset, source), {"Data": dataset, "Landmarks from": source} | dict.fromkeys(_COLUMNS, "")
         )
-        row[column] = f"{emotion:.2f} / {identity:.2f}"
+        row[column] = f"{emotion:.0f} / {identity:.0f}"
     return pd.DataFrame(rows.values())
+
+
+def file_name(study: Study, *parts: str) -> str:
+    """Without an ending. A set's name may be in any script, and its number keeps two sets apart."""
+    numbered = [f"{study.datasets.index(p) + 1}-{p}" if p in study.datasets else p for p in parts]
+    return re.sub(r"\W+", "-", " ".join([*numbered, *["quick"] * study.content["quick"]])).strip("-").lower()
 
 
 def weaknesses(study: Study, dataset: str) -> list[str]:
