@@ -1,6 +1,8 @@
+from itertools import product
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -100,3 +102,24 @@ def test_each_measure_has_its_own_agreement(tmp_path):
     assert audited(["neutral", "happy"])[0].correlation.mouthSmileLeft < -0.9
     smiling, summary = audited(["happy", "happy"])
     assert smiling.offset.mouthSmileLeft > 0.1 and "furthest off is mouth" in summary
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("movement_kept", [True, False])
+def test_people_are_named_by_their_movement_where_the_copies_keep_it(tmp_path, movement_kept):
+    def moving(person, habit, start):
+        """Habit 1 sways the head, 2 smiles now and then, and 3 gapes."""
+        for frame in range(start, start + 6):
+            mood = ("neutral", "happy", "surprised")[(habit - 1) * (frame % 2)]
+            turn = cv2.getRotationMatrix2D((72, 88), 12 * np.sin(frame) * (habit == 1), 1)
+            yield scene(
+                (cv2.warpAffine(head(person, mood), turn, (144, 176), borderMode=cv2.BORDER_REPLICATE), 60)
+            )
+
+    for person, take in product((1, 2, 3), (0, 1)):
+        for root, shown, habit in (("in", person, person), ("out", 7, person if movement_kept else 2 + take)):
+            (folder := tmp_path / root / f"p{person}/neutral").mkdir(parents=True, exist_ok=True)
+            write_clip(folder / f"{take}.mp4", list(moving(shown, habit, take)))
+    audit = audit_folders(tmp_path / "in", tmp_path / "out", DLIB)
+    named = audit.attacks_on_movement["informed"].rank_1[0]
+    assert "By movement in the clips" in audit.summary() and (named > 80 if movement_kept else named < 50)

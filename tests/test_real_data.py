@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -12,6 +13,7 @@ from mien.core.base.pools import parallel_map
 from mien.core.evaluation.audit.folders import audit_folders
 from mien.core.evaluation.audit.recognizers import best_recognizer
 from mien.core.faces.detect import detect
+from mien.core.faces.dlib_landmarks import find_dlib_faces
 from mien.core.faces.landmarks import find_faces
 from mien.core.media.read import read_rgb
 from mien.core.pipeline.outcomes import Action
@@ -69,3 +71,26 @@ def test_yales_ranking_is_the_recorded_one_and_the_thesis_mouth(real, mien):
     assert [row["composite"] for row in result["landmarks"]] == pytest.approx(recorded.composite, rel=0.1)
     assert len(set(result["top"]) & {48, *range(54, 61), *range(64, 68)}) >= 11
     assert len(result["above_mean"]) == pytest.approx(24, abs=2)
+
+
+@pytest.mark.slow
+def test_portraits_of_one_person_cant_be_linked_and_keep_the_smile(real, mien, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIEN_KEY", "test")
+    for folder in ("neutral_front", "smiling_front"):
+        shutil.copytree(real / "data/london" / folder, tmp_path / "in" / folder)
+    assert mien("anonymize", tmp_path / "in", "-o", tmp_path / "out", "--cover", "portrait")[0] == 0
+    audit = audit_folders(
+        tmp_path / "in", tmp_path / "out", best_recognizer(real / "models/mobilefacenet.onnx")
+    )
+    assert max(audit.attacks[name].rank_1[0] for name in ("ignorant", "informed", "retrained")) < 10
+
+    def mouth_width(path):
+        """By dlib's landmarker, which has no part in drawing."""
+        points = find_dlib_faces(read_rgb(path))[0].landmarks
+        return np.linalg.norm(points[54] - points[48]) / np.linalg.norm(points[45] - points[36])
+
+    neutral, smiling = (
+        np.array(list(parallel_map(mouth_width, sorted((tmp_path / "out" / folder).iterdir()))))
+        for folder in ("neutral_front", "smiling_front")
+    )
+    assert (smiling > neutral).mean() > 0.9

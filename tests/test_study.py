@@ -197,7 +197,9 @@ def test_another_tools_outputs_are_judged_in_any_size_and_a_missing_one_counts_a
 ):
     small_study("Clear photos")
     for path in sorted((tmp_path / "in").rglob("*.jpg")):
-        target = (tmp_path / "copies" / path.relative_to(tmp_path / "in")).with_name("1_anonymized.PNG")
+        target = (tmp_path / "copies" / path.relative_to(tmp_path / "in")).with_name(
+            f"{path.stem}_anonymized.PNG"
+        )
         target.parent.mkdir(parents=True, exist_ok=True)
         Image.open(path).crop((20, 20, 270, 290)).resize((500, 540)).save(target)
     first = iter([True])

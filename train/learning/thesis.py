@@ -28,10 +28,11 @@ class Design:
     momentum: float = 0.0
     # How many times as hard as the critic the photo's pixels pull. With them, the critic waits until growth ends.
     pixel_pull: float = 0.0
+    last_phase: float = 1.0  # its length beside the others'; at full size and with the critic, it is the slowest
 
 
 PUBLISHED = Design(WIDTHS)
-NARROW = Design((32, 32, 32, 32, 16), rate=0.015, momentum=0.7, pixel_pull=6.0)
+NARROW = Design((32, 32, 32, 32, 16), rate=0.015, momentum=0.7, pixel_pull=6.0, last_phase=0.5)
 
 
 def _pixel_error(difference: Tensor, masked: Tensor) -> Tensor:
@@ -42,11 +43,11 @@ def _pixel_error(difference: Tensor, masked: Tensor) -> Tensor:
 
 
 class ThesisTrainee:
-    """From scratch it grows from 8 px over the run, in fades and stable phases of equal length."""
+    """From scratch it grows from 8 px over the run, in fades and stable phases."""
 
     def __init__(self, design: Design, device: torch.device, images: int, grown: bool) -> None:
         self._design, self._device, self._top = design, device, len(design.widths) - 1
-        self._images, self._phase = images, 0 if grown else images / (2 * self._top - 1)
+        self._images, self._phase = images, 0 if grown else images / (2 * self._top - 2 + design.last_phase)
         self.settled_from = int(self._phase * (2 * self._top - 2))
         self._stage = self.stage(0)
         # All 68 have a channel, so that one pre-trained run serves any landmark set.
@@ -77,9 +78,9 @@ class ThesisTrainee:
 
     def step(self, batch: Holes, seen: int, rng: np.random.Generator) -> dict[str, float]:
         self._stage, pull = self.stage(seen), self._design.pixel_pull
-        still_to_grow = min(1, (self._images - seen) / self._phase) if self._phase else 0
+        left = min(1, (self._images - seen) / (self._images - self.settled_from)) if self._phase else 0
         for optimizer in self.optimizers.values():
-            rate = FINE_TUNING_RATE + (self._design.rate - FINE_TUNING_RATE) * still_to_grow
+            rate = FINE_TUNING_RATE + (self._design.rate - FINE_TUNING_RATE) * left
             optimizer.param_groups[0]["lr"] = rate
 
         real, masked, pose = self._inputs(batch)

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mien.core.base.arrays import Array
 from mien.core.base.errors import MienError
 from mien.core.base.files import digest_of, files_under
 from mien.core.base.pools import Progress, quietly
@@ -24,6 +25,7 @@ from mien.core.media.formats import RECORDER_SUFFIXES, as_mp4, format_named_by
 from mien.core.pipeline import measures_file
 
 MIN_PEOPLE = 3
+Habits = dict[str, tuple[Array, Array]]  # by original: as its output gives them away, and as it does itself
 
 
 class Pair(NamedTuple):
@@ -92,22 +94,46 @@ def _audit(
         embeddings = {kind: np.array([first[kind] for first in firsts]) for kind in firsts[0]}
         people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
         audit.attacks = {name: attack(name, embeddings, people, emotions, recognizer) for name in ATTACKS}
-    audit.attacks_on_measures = _attack_measures(audit, pairs, entries) if labels else {}
+    if labels:
+        audit.attacks_on_measures = _attack_habits(_in_measures_files(audit), pairs, entries)
+        audit.attacks_on_movement = _attack_habits(_in_movement(audit), pairs, entries)
     return audit
 
 
-def _attack_measures(audit: Audit, pairs: dict[str, Pair], entries: list[Entry]) -> dict[str, Attack]:
-    summaries, raw = {}, dict(list(audit.readings["original"].groupby(level="output")))
+def _read_outputs(audit: Audit) -> Iterator[tuple[Output, pd.DataFrame]]:
+    """The main output of each original, with the readings of its person who is read most often."""
+    by_output = dict(list(audit.readings.groupby(level="output")))
     for output in (searched.output for searched in audit.searched):
-        if output.original and not output.portrait and output.name in raw:
-            written = measures_attack.written_readings(Path(f"{output.source!s}{measures_file.SUFFIX}"))
-            if written is not None:
-                summaries[output.original] = [measures_attack.summary(x) for x in (written, raw[output.name])]
-    if not (labelled := _labelled(entries, pairs, summaries)):
+        if output.original and not output.portrait and output.name in by_output:
+            yield output, max((x for _, x in by_output[output.name].groupby(level="person")), key=len)
+
+
+def _in_measures_files(audit: Audit) -> Habits:
+    return {
+        str(output.original): (measures_attack.summary(written), measures_attack.summary(read["original"]))
+        for output, read in _read_outputs(audit)
+        for written in [measures_attack.written_readings(Path(f"{output.source!s}{measures_file.SUFFIX}"))]
+        if written is not None
+    }
+
+
+def _in_movement(audit: Audit) -> Habits:
+    return {
+        str(output.original): (
+            measures_attack.movement(read["copy"]),
+            measures_attack.movement(read["original"]),
+        )
+        for output, read in _read_outputs(audit)
+        if read.index.get_level_values("seconds").notna().sum() >= measures_attack.MIN_FRAMES
+    }
+
+
+def _attack_habits(habits: Habits, pairs: dict[str, Pair], entries: list[Entry]) -> dict[str, Attack]:
+    if not (labelled := _labelled(entries, pairs, habits)):
         return {}
     people, emotions = np.array([(entry.person, entry.emotion) for entry in labelled]).T
-    written_ones, raw_ones = ([summaries[entry.file][kind] for entry in labelled] for kind in (0, 1))
-    return measures_attack.attack_measures(written_ones, raw_ones, people, emotions)
+    given, raw = ([habits[entry.file][side] for entry in labelled] for side in (0, 1))
+    return measures_attack.attack_measures(given, raw, people, emotions)
 
 
 def _pairs(originals: Path, anonymized: Path) -> dict[str, Pair]:

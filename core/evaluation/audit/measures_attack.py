@@ -1,4 +1,4 @@
-"""Re-identification by the measures files that lie beside a labelled set's outputs."""
+"""Re-identification by a labelled set's measures: those in files beside the outputs, and how they move in its clips."""
 
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from mien.core.evaluation.audit.attacks import Attack, attack
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.faces.measures import MEASURES
 
-RAW = "raw readings"  # the control: what the files would give away if they were not changes from rest
+MIN_FRAMES = 5  # for a movement
+RAW = "raw readings"  # the control: what the originals' own readings give away
 _COSINE = Recognizer("cosine", lambda image, keypoints: keypoints, 0)
 
 
@@ -26,6 +27,13 @@ def written_readings(path: Path) -> pd.DataFrame | None:
 def summary(readings: pd.DataFrame) -> Array:
     """A person's habits in one file: each measure's mean and spread."""
     return np.asarray(np.r_[readings.mean(), readings.std(ddof=0)])
+
+
+def movement(readings: pd.DataFrame) -> Array:
+    """How far and how fast each measure moves in one person's frames. Ratios count, so it is a logarithm."""
+    seconds = np.diff(readings.index.get_level_values("seconds"))[:, None].clip(1e-3)
+    speeds = np.abs(np.diff(readings, axis=0)) / seconds
+    return np.asarray(np.log(np.r_[readings.std(ddof=0), speeds.mean(0)] + 1e-2))
 
 
 def attack_measures(

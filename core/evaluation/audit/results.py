@@ -34,6 +34,7 @@ class Audit:
     bar: float = 0  # the similarity from which a single face matches
     attacks: dict[str, Attack] = field(default_factory=dict)
     attacks_on_measures: dict[str, Attack] = field(default_factory=dict)
+    attacks_on_movement: dict[str, Attack] = field(default_factory=dict)
 
     @property
     def verdict(self) -> Verdict:
@@ -113,11 +114,15 @@ class Audit:
         if self.attacks:
             worst = max(ATTACKERS, key=lambda name: self.attacks[name].rank_1[0])
             text += f" The worst attacker, {worst}, names {self.attacks[worst].rank_1[0]:.0f}% of the people."
-        if named := {name: attack.rank_1[0] for name, attack in self.attacks_on_measures.items()}:
-            raw, chance = named.pop(RAW), 100 / len(set(self.attacks_on_measures[RAW].people))
-            worst = max(named, key=named.__getitem__)
-            text += f" By the measures files, the worst attacker, {worst}, names {named[worst]:.0f}%"
-            text += f" (by raw readings {raw:.0f}%, by chance {chance:.0f}%)."
+        for way, attacks in (
+            ("the measures files", self.attacks_on_measures),
+            ("movement in the clips", self.attacks_on_movement),
+        ):
+            if named := {name: attack.rank_1[0] for name, attack in attacks.items()}:
+                raw, chance = named.pop(RAW), 100 / len(set(attacks[RAW].people))
+                worst = max(named, key=named.__getitem__)
+                text += f" By {way}, the worst attacker, {worst}, names {named[worst]:.0f}%"
+                text += f" (by the originals' readings {raw:.0f}%, by chance {chance:.0f}%)."
         return text
 
     def lines(self) -> list[str]:
