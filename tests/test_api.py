@@ -23,7 +23,7 @@ def in_scratch(tmp_path, monkeypatch):
 def test_the_manuals_examples_run(no_lpips, monkeypatch):
     """The study's hours of judging are replaced by the recorded results; test_study.py runs a real one."""
 
-    def finish_at_once(job):
+    def finish_at_once(job, device):
         shutil.copy(ASSETS / "recorded/study/results.json", job.folder)
         job.report(Status(State.FINISHED))
 

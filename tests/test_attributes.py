@@ -119,7 +119,8 @@ def test_a_guarantee_is_verified_on_what_is_drawn(monkeypatch):
     monkeypatch.setattr(
         Alter, "wearing", lambda _, real, *__: Drawn(real.crop, np.ones((256, 256), "f"), real.mesh)
     )
-    assert groups() < 3
+    with pytest.raises(MienError, match="can't be met"):
+        groups()
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,8 @@ def test_linkable_keeps_one_stand_in_for_each_person(mien, cover):
     same, apart = (
         distance_within(list(Path(out, name).rglob("*.jpg")) for name in NAMES) for out in ("same", "apart")
     )
-    assert same < 0.45 and apart > 0.6
+    # In place, every stand-in of one person has their jaw, hair and light.
+    assert same < 0.45 and apart > (0.6 if cover == "portrait" else same + 0.15)
 
 
 def test_a_later_visit_gets_the_same_portrait(mien):

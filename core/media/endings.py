@@ -5,6 +5,7 @@ import re
 from typing import BinaryIO
 
 _EDGE_BYTES = 2**17  # twice the longest record that is looked for
+_MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
@@ -26,7 +27,15 @@ def is_cut_short(file: BinaryIO, demuxer: str, last_frame_end: int) -> bool:
             )
         case "mpeg":
             packets = list(re.finditer(rb"\0\0\x01[\xbb-\xef](..)", end, re.DOTALL))
-            return bool(packets) and packets[-1].end() + int.from_bytes(packets[-1][1]) > len(end)
+            past = packets[-1].end() + int.from_bytes(packets[-1][1]) if packets else len(end)
+            begun = (
+                b"\0\0\x01\xba" in end[past:] and b"\0\0\x01\xb9" not in end[past:]
+            )  # a pack, and no end code
+            return past > len(end) or begun
+        case "mxf":  # the header says where the footer starts, or 0
+            _, found, fields = start.partition(_MXF_HEADER)
+            body = fields[3 + (fields[2] & 0x7F if fields[2] & 0x80 else 0) :] if found else b""
+            return int.from_bytes(body[24:32]) >= size
         case "asf":  # a live stream's header has no size
             _, found, fields = start.partition(_ASF_PROPERTIES)
             return bool(found) and not fields[72] & 1 and int.from_bytes(fields[24:32], "little") > size

@@ -103,13 +103,19 @@ class SharedResiduals:
             yield alter, np.flatnonzero(self._groups[self._person] == group).tolist()
 
     def verify(self, progress: Progress = quietly) -> str:
-        """Where the drawn faces don't bear the guarantee out, people are dealt again into larger groups."""
-        k = self._wanted.k
-        while not self._wanted.met_by(
-            achieved := achieved_by(found := self._groups_shown(progress), self._values)
-        ):
-            self._deal(k := min(len(self._values), k + 1 + k // 2))
-        return f"Verified on the drawn faces: {len(set(found))} groups with {achieved}. {NOT_COVERED}"
+        """While anyone's drawn face is nearer to another group's, people are dealt again into larger groups."""
+        k, most = self._wanted.k, len(self._values) // 2
+        while (strays := int((self._groups_shown(progress) != self._groups).sum())) and k < most:
+            self._deal(k := min(most, k + 1 + k // 2))
+        if strays:
+            raise MienError(
+                f"The guarantee can't be met: even in two groups, the faces of {strays} of {len(self._values)} people "
+                "came out nearer to the other group's. Give a k above half the people, for one group."
+            )
+        if len(self._alters) == 1:
+            return f"One group, so there are none to tell apart: k = {len(self._values)}. {NOT_COVERED}"
+        achieved = achieved_by(self._groups, self._values)
+        return f"Verified on the drawn faces: {len(self._alters)} groups with {achieved}. {NOT_COVERED}"
 
     def _deal(self, k: int) -> None:
         self._groups = partition(self._values, replace(self._wanted, k=k), self._key.rng("groups"))

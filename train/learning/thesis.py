@@ -28,7 +28,9 @@ class Design:
     momentum: float = 0.0
     # How many times as hard as the critic the photo's pixels pull. With them, the critic waits until growth ends.
     pixel_pull: float = 0.0
-    last_phase: float = 1.0  # its length beside the others'; at full size and with the critic, it is the slowest
+    last_phase: float = (
+        1.0  # its length beside the others'; at full size and with the critic, it is the slowest
+    )
 
 
 PUBLISHED = Design(WIDTHS)

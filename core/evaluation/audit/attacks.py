@@ -6,9 +6,11 @@ from mien.core.evaluation.attackers import Attack as Attack
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.splits import by_photos
 
-ATTACKS = [
-    name for name in PICTURES if name != "reversal"
-]  # that one trains a network, which only a study does
+CONTROLS, ATTACKERS = (
+    ("clear photos", "grey mask, informed"),
+    ("ignorant", "informed", "retrained", "context"),
+)
+ATTACKS = (*CONTROLS, *ATTACKERS)
 
 
 def attack(

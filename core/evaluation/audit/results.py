@@ -9,12 +9,11 @@ import pandas as pd
 from mien.core.base.choices import Verdict
 from mien.core.base.tables import as_html
 from mien.core.evaluation.audit import agreement
-from mien.core.evaluation.audit.attacks import Attack
+from mien.core.evaluation.audit.attacks import ATTACKERS, Attack
 from mien.core.evaluation.audit.measures_attack import RAW
 from mien.core.evaluation.audit.outputs import Finding, Likeness, Output, Searched
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.audit.strangers import Strangers
-from mien.core.evaluation.study.cells import ATTACKERS
 
 _COLUMNS = ["file", "seconds", "face", "similarity", "matches", "expression", "output", "nearest", "highest"]
 _DECIMALS = {"seconds": 3, "similarity": 3, "expression": 0, "highest": 3}
