@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 from PIL import Image
 
 from mien.core.base.arrays import Rgb
@@ -26,6 +27,7 @@ def makers(data: Path) -> dict[str, Callable[[Path], object]]:
             shutil.copyfile(path, to / path.name) for path in (data / "fairface/val").iterdir()
         ],
         "720p, 10 s": partial(_clip, data, 720, 300),
+        "720p, two people, 5 s": partial(_clip, data, 720, 150, people=2),
         "1080p, 3 s": partial(_clip, data, 1080, 90),
         "4K, 1 s": partial(_clip, data, 2160, 30),
     }
@@ -42,9 +44,11 @@ def _portraits(data: Path, count: int, to: Path) -> None:
             shutil.copyfile(to / path.name, to / f"{copy} {path.name}")
 
 
-def _clip(data: Path, height: int, count: int, to: Path) -> None:
-    """One person signing, forwards and backwards."""
-    frames = [frame.rgb()[:270, 80:560] for frame in Clip(data / "video/asl_book.mkv").frames()]
+def _clip(data: Path, height: int, count: int, to: Path, people: int = 1) -> None:
+    """People signing side by side, forwards and backwards."""
+    place = np.s_[:270, 320 - 240 // people : 320 + 240 // people]
+    clips = [Clip(data / f"video/asl_{sign}.mkv").frames() for sign in ("book", "thanks")[:people]]
+    frames = [np.hstack([frame.rgb()[place] for frame in moment]) for moment in zip(*clips, strict=False)]
     frames += frames[::-1]
     size = height * 16 // 9, height
     write_clip(

@@ -3,9 +3,10 @@
     python -m benchmarks.speed DATA --deface path/to/its/venv/bin/deface
 
 DATA holds london/, fairface/val/, photos/ and video/. Install deface 1.5.0 with onnx and onnxruntime
-in a virtual environment of its own.
+in a virtual environment of its own. `--only` is a pattern for the names of the rows.
 """
 
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -24,10 +25,10 @@ BACKENDS = ("opencv", "onnxrt")
 def main(data: Path, deface: Annotated[Path, typer.Option()], only: str = "", cover: str = "face") -> None:
     print("| Work | Mien, s | deface, s | Times as fast | Mien, MB | deface, MB |\n|---|---|---|---|---|---|")
     for name, make in makers(data).items():
-        if only in name:
+        if re.search(only, name):
             _compare(name, make, deface, cover)
     for name, make in longer_makers(data).items():
-        if only in name:
+        if re.search(only, name):
             _compare(name, make, None, cover)
     print(f"\n`mien --help`: {min(timed([MIEN, '--help'])[0] for _ in range(5)):.2f} s")
 

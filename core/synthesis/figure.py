@@ -17,6 +17,7 @@ from mien.core.faces.heads import BOX_SIZE, seen_at
 from mien.core.faces.measures import Pose
 from mien.core.faces.shapes import around_discs, unit
 from mien.core.synthesis.flat import LIT, draw_hand, draw_shapes
+from mien.core.synthesis.heads import NECK_TOP
 
 SHIRTS = np.array(
     [[52, 104, 164], [178, 84, 60], [58, 132, 98], [196, 158, 58], [126, 88, 156], [48, 140, 156]]
@@ -84,7 +85,10 @@ def draw_body(image: Rgb, figure: Figure, skin: Array, number: int) -> Callable[
     top = np.vstack([shoulders, collar - 0.35 * size * down, collar + 1.5 * size * down])
     draw(TROUSERS, (hips + 0.4 * size * down, [1.15] * 2))
     draw(shirt, (np.vstack([top, hips - 0.9 * size * down]), [0.72, 0.72, 0.8, 1.5, 1.1, 1.1]))
-    draw(skin * 0.88, (np.array([nape, collar - 0.7 * size * down]), [0.7, 0.72]))
+    # A head brings its own neck, straight below it, so the neckline goes there too.
+    throat, below = seen_at(figure.head, NECK_TOP), unit(figure.head.axes[1, :2])
+    neckline = throat + below * max(0, (collar - throat) @ below - 0.7 * size)
+    draw(skin * 0.88, (np.array([throat, neckline]), [0.6, 0.76]))
     draw_arms({0, 1} - behind - raised)
     return lambda: draw_arms(raised)
 

@@ -21,7 +21,7 @@ KINDS = [TRAITS.index(name) for name in ("male", "age", "child", "tone")]
 _GRID = 24  # points a side, between which a head bends evenly
 # As a ball's outline does, the skull's keeps its place around its middle. In head sizes.
 _SKULL_MIDDLE, _SKULL_RADII = np.array([0, -0.15, 0.75]), np.array([1.35, 1.7])
-_NECK, _NECK_TOP = np.s_[196:362], np.array([0, 1.2, 0.55])  # its rows; where it meets the skull
+_NECK, NECK_TOP = np.s_[196:362], np.array([0, 1.2, 0.55])  # its rows; where it meets the skull
 _EARS = [127, 234, 93, 356, 454, 323]  # the vertices before them
 
 
@@ -51,7 +51,7 @@ def head_around(
     change = skin[..., None] * ((tone - heads.tones[kind]) / 255).astype(np.float32)
     pixels, opacity = from_log(to_log(pixels) + change), opacity / np.float32(255)
     opacity = np.maximum(opacity, canvas.face_opacity(SIDE, mesh + [*CORNER_XY, 0]))
-    _add_neck(pixels[_NECK], opacity[_NECK], tone, float(pose.mesh(_NECK_TOP)[0] + CORNER_XY[0]))
+    _add_neck(pixels[_NECK], opacity[_NECK], tone, float(pose.mesh(NECK_TOP)[0] + CORNER_XY[0]))
     return pixels, opacity
 
 
