@@ -34,7 +34,7 @@ class Design:
 
 
 PUBLISHED = Design(WIDTHS)
-NARROW = Design((32, 32, 32, 32, 16), rate=0.015, momentum=0.7, pixel_pull=6.0, last_phase=0.5)
+NARROW = Design((32, 32, 32, 32, 16), rate=0.015, momentum=0.7, pixel_pull=6.0, last_phase=0.3)
 
 
 def _pixel_error(difference: Tensor, masked: Tensor) -> Tensor:

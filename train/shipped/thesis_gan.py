@@ -17,7 +17,7 @@ from mien.train.learning.holes import HoleBatches
 from mien.train.learning.loop import train
 from mien.train.learning.thesis import NARROW, ThesisTrainee
 
-PHOTOS, CROP_SIZE, BATCH_SIZE, IMAGES = 7000, 128, 16, 195_000
+PHOTOS, CROP_SIZE, BATCH_SIZE, IMAGES = 7000, 128, 16, 189_000
 
 
 def main(
