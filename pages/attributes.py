@@ -103,11 +103,12 @@ def show_result(upload: Upload, settings: Settings, edit: Edit) -> None:
         altered.info("Everything is kept, so nothing is redrawn. Choose what to change.")
         return
     altered.image(result.pages[0].after or b"", "Altered", width="stretch", output_format="JPEG")
+    notes = st.container()  # so that the button keeps its place, and is never there twice
     if not edit.identity:
-        st.warning(NOT_ANONYMOUS)
+        notes.warning(NOT_ANONYMOUS)
     for face in result.pages[0].faces:
         if face.action is Action.FILLED:
-            st.caption(f"A face was filled: {face.why}.")
+            notes.caption(f"A face was filled: {face.why}.")
     [(name, content)] = result.files.items()
     download_button("Download", lambda: content, name, primary=True)
 

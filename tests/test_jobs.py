@@ -175,8 +175,9 @@ def test_a_model_that_redraws_a_training_person_fails_the_check(face):
         [demo.image(i) for i in (20, 40, 60)],
         recognizer.embed(face, learned.landmarks)[None],
     )
-    assert not memorisation.check(Parrot(), strangers, trained_on).passed
-    assert memorisation.check(make_anonymizer(), strangers, trained_on).passed
+    assert not memorisation.check(Parrot(), make_anonymizer(), strangers, trained_on).passed
+    assert memorisation.check(make_anonymizer(), Parrot(), strangers, trained_on).matches <= 6
+    assert memorisation.check(Parrot(), Parrot(), strangers, trained_on).passed  # it did not learn that face
 
 
 def test_wrong_requests_make_no_run():

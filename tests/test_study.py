@@ -91,8 +91,8 @@ def small_study(no_lpips, tmp_path, monkeypatch):
         shutil.copytree(ASSETS / f"demo/invented-0{person}/{emotion}", tmp_path / f"in/who{person}/{emotion}")
     store.import_dataset(tmp_path / "in", NAME, Options())
     monkeypatch.setattr(queue, "ensure_worker", worker.main)
-    monkeypatch.setattr(measure, "FACES", 1)
     monkeypatch.setattr("mien.train.study.adversarial.STEPS", 2)
+    monkeypatch.setattr(measure, "FACES", 1)
     monkeypatch.setattr(making, "GAN_TUNING_IMAGES", 12)
     for module in (panel, attacking):
         monkeypatch.setattr(module, "Recipe", lambda *_: Recipe(2, 64))

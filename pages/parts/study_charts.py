@@ -102,7 +102,12 @@ def _labels(points: pd.DataFrame, curves: pd.DataFrame) -> pd.Series:
     best = curves[curves.way == "top"]
     named = points[(points.privacy == 0) & ~points.method.isin(["landmarks", THESIS_GAN])]
     wanted = pd.concat(
-        [named.title[named.title.str.startswith("Mien")], best.k.map("k = {:.0f}".format), named.title]
+        [
+            named.title[named.method == RUN],
+            named.title[named.title.str.startswith("Mien")],
+            best.k.map("k = {:.0f}".format),
+            named.title,
+        ]
     )
     labels, taken = pd.Series("", points.index), list[np.ndarray]()
     for index, label in wanted[~wanted.index.duplicated()].items():

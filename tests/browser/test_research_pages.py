@@ -76,15 +76,14 @@ def test_from_import_to_a_runs_point_on_the_trade_off(no_lpips, visit, tmp_path)
     page.get_by_label("Images, at most").fill("24")
     page.get_by_role("button", name="Start training").click()
     choose(page, "Start from", "Scratch")
-    expect(page.get_by_text("is ready")).to_be_visible(timeout=SLOW)
+    expect(page.get_by_text("The model is")).to_contain_text("is ready", timeout=SLOW / 3)
     expect(page.get_by_role("combobox", name="Start from")).to_have_value("Scratch (pre-train)")
 
     page.get_by_role("link", name="Next:").click()
     page.get_by_text("Quick", exact=True).click()
     page.get_by_role("button", name="Run the study").click()
-    expect(page.locator(".scatterlayer").get_by_text("Run <b>tuned, repeated in each fold")).to_be_visible(
-        timeout=SLOW
-    )
+    expect(page.get_by_text("It is a quick study")).to_be_visible(timeout=SLOW)
+    expect(page.locator(".scatterlayer").get_by_text("Run <b>tuned, repeated in each fold")).to_be_visible()
     page.get_by_role("link", name="Overview").click()
     expect(page.get_by_text("Guessing reads")).to_be_visible()
     assert "Run &lt;b&gt;tuned" in download(page, "Download the report").read_text(encoding="utf-8")

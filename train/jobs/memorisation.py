@@ -1,6 +1,7 @@
 """The check that a trained model does not give strangers the faces of the people it was trained on."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -23,26 +24,34 @@ ALLOWED_SHARE = 0.1
 class Memorisation:
     matches: int
     draws: int
+    by_chance: int = 0  # the matches of a model that never saw those people
+
+    @property
+    def excess(self) -> int:
+        return self.matches - self.by_chance
 
     @property
     def passed(self) -> bool:
-        return self.draws > 0 and self.matches <= ALLOWED_SHARE * self.draws
+        return self.draws > 0 and self.excess <= ALLOWED_SHARE * self.draws
 
     def __str__(self) -> str:
-        return f"{self.matches} of {self.draws} faces drawn for held-out people look like a training person"
+        text = f"{self.matches} of {self.draws} faces drawn for held-out people look like a training person"
+        return text + f", and {self.by_chance} by chance" * bool(self.by_chance)
 
 
-def check(anonymizer: Anonymizer, strangers: list[Rgb], trained_on: Array) -> Memorisation:
+def check(
+    anonymizer: Anonymizer, untrained: Anonymizer, strangers: list[Rgb], trained_on: Array
+) -> Memorisation:
     """`trained_on` holds embeddings. Look-alikes exist, so a match is nearer than real strangers come."""
     probes = [(image, faces[:1]) for image in strangers if (faces := find_faces(image))]
 
     def nearest(image: Rgb, landmarks: Array) -> float:
         return float(cdist([recognizer.embed(image, landmarks)], trained_on).min())
 
-    def redrawn(draw: int) -> float:
+    def redrawn(artist: Anonymizer, draw: int) -> float:
         image, faces = probes[draw % len(probes)]
         return nearest(
-            anonymize_image(image, faces, Settings(anonymizer, key=Key(bytes([draw])))).picture,
+            anonymize_image(image, faces, Settings(artist, key=Key(bytes([draw])))).picture,
             faces[0].landmarks,
         )
 
@@ -52,4 +61,9 @@ def check(anonymizer: Anonymizer, strangers: list[Rgb], trained_on: Array) -> Me
         MATCH_DISTANCE,
         float(np.quantile([nearest(image, faces[0].landmarks) for image, faces in probes], 0.05)),
     )
-    return Memorisation(sum(distance < limit for distance in parallel_map(redrawn, range(DRAWS))), DRAWS)
+
+    def matches(artist: Anonymizer) -> int:
+        return sum(distance < limit for distance in parallel_map(partial(redrawn, artist), range(DRAWS)))
+
+    found = matches(anonymizer)
+    return Memorisation(found, DRAWS, matches(untrained) if found else 0)

@@ -22,7 +22,7 @@ from mien.core.methods.base import Anonymizer
 from mien.core.methods.deep_privacy import DeepPrivacy
 from mien.core.methods.generative import Generative
 from mien.core.synthesis.face_model import load_face_model
-from mien.core.synthesis.painter import Painter
+from mien.core.synthesis.painter import Painter, load_painter
 from mien.train.jobs import memorisation
 from mien.train.learning import loop
 from mien.train.learning.batches import Batch
@@ -142,17 +142,15 @@ def _converged(epochs: list[dict[str, Any]], settled_from: int) -> bool:
 def _publish(
     job: Job, run: Run, generator: bytes, strangers: list[np.ndarray], corpus: Corpus
 ) -> memorisation.Memorisation:
-    anonymizers: list[Anonymizer]
+    weights, shipped = np.ones(68) if run.weights is None else run.landmark_weights, load_painter()
+    pairs: list[tuple[Anonymizer, Anonymizer]]
     if run.preset is Preset.COMPACT:  # it can be used with either method, so both are checked
         painter = Painter(DEFAULT_MODEL, generator)
-        anonymizers = [
-            Generative(painter),
-            Generative(painter, np.ones(68) if run.weights is None else run.landmark_weights),
-        ]
+        pairs = [(Generative(painter, each), Generative(shipped, each)) for each in (None, weights)]
     else:
-        anonymizers = [DeepPrivacy(generator, np.array(run.weights))]
+        pairs = [(DeepPrivacy(generator, np.array(run.weights)), Generative(shipped, weights))]
     outcome = max(
-        (memorisation.check(a, strangers, corpus.embeddings) for a in anonymizers), key=lambda m: m.matches
+        (memorisation.check(*pair, strangers, corpus.embeddings) for pair in pairs), key=lambda m: m.excess
     )
     if outcome.passed:
         if run.preset is Preset.COMPACT:

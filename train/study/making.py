@@ -39,9 +39,13 @@ class Maker:
     """`check` raises where the study is to stop."""
 
     def __init__(
-        self, datasets: dict[str, Dataset], subjects: dict[str, Subjects], check: Callable[[], None]
+        self,
+        datasets: dict[str, Dataset],
+        subjects: dict[str, Subjects],
+        quick: bool,
+        check: Callable[[], None],
     ) -> None:
-        self._datasets, self._subjects, self._check = datasets, subjects, check
+        self._datasets, self._subjects, self._quick, self._check = datasets, subjects, quick, check
 
     def of_cell(self, cell: Cell, fold: int) -> Made:
         name = cell.source or cell.dataset
@@ -54,7 +58,7 @@ class Maker:
         weights = landmark_weights(
             cell.selection, lambda: ranking_for(cell.protocol, self._datasets[name], source.rows[rows]), fold
         )
-        if cell.method == Method.LANDMARKS:
+        if cell.method == Method.LANDMARKS or self._quick:
             return Made(untrained_anonymizer(cell, weights), weights)
         rows = np.random.default_rng(0).permutation(rows)[:GAN_TUNING_FACES]
         return self._trained(Preset.THESIS_NARROW, DEFAULT_START, GAN_TUNING_IMAGES, source, rows, weights)

@@ -76,7 +76,7 @@ class Bench:
     """All that the cells of one data set and protocol share."""
 
     def __init__(self, task: CellTask) -> None:
-        cell, self._datasets = task.cell, task.datasets
+        cell, self._datasets, self._quick = task.cell, task.datasets, task.quick
         # Another set only ranks and trains, so it needs no near-copies.
         others = {
             name: subjects_of(dataset, Protocol.STRICT)
@@ -94,7 +94,7 @@ class Bench:
         subjects, cell, folds = self._subjects, task.cell, self._subjects.unseen_people
         tested, made, examples = np.concatenate([test for _, test in folds]), [], None
         if task.outputs is None:
-            maker = Maker(self._datasets, self._all_subjects, check)
+            maker = Maker(self._datasets, self._all_subjects, self._quick, check)
             made = [
                 maker.of_run(cell, fold, task.own) if task.own else maker.of_cell(cell, fold)
                 for fold in range(len(folds))
@@ -134,7 +134,8 @@ class Bench:
             settings = Settings(anonymizer, cover_of(cell), secret) if anonymizer else None
             return self._subjects.anonymized(row, settings)
 
-        drawings = [(key, row) for key in range(min(5, math.ceil(FACES / len(rows)))) for row in rows]
+        keys = 1 if self._quick else min(5, math.ceil(FACES / len(rows)))
+        drawings = [(key, row) for key in range(keys) for row in rows]
         return Shown(np.array([row for _, row in drawings]), list(parallel_map(draw, drawings)))
 
     def _given(self, cell: Cell, outputs: dict[int, Path], tested: Array) -> tuple[Shown, Shown, Shown]:

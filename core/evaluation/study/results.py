@@ -67,7 +67,9 @@ class Study:
                 f"{shlex.join(content['command'])}, Mien {content['mien']}"
                 + (f" at commit {content['commit']}" if content["commit"] else ""),
                 f"on {content['hardware']}, in {minutes:.0f} min.",
-                *["It is a quick study: narrow judges and no attacker that trains on outputs."]
+                *[
+                    "It is a quick study: narrow judges, one key, no fine-tuning of the GAN, and no attacker that trains on outputs."
+                ]
                 * content["quick"],
                 *(f"{name} is synthetic, and its figures prove nothing." for name in content["synthetic"]),
                 content["why_no_lpips"] and f"LPIPS is empty. {content['why_no_lpips']}",
