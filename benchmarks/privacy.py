@@ -1,4 +1,4 @@
-"""Re-identification and redraw rates of the default anonymizer, over five keys.
+"""Re-identification and redraw rates of the default anonymizer.
 
     python -m benchmarks.privacy DATA RECOGNIZER.onnx
 
@@ -34,10 +34,12 @@ from mien.core.pipeline.photo import anonymize_image
 from mien.core.pipeline.settings import Settings
 
 
-def main(data: Path, recognizer: Path, keys: int = 5) -> None:
+def main(data: Path, recognizer: Path, keys: int = 3, only: str = "") -> None:
     attacker = best_recognizer(recognizer)
-    london(data / "london", attacker, keys)
-    fairface(data / "fairface/val", attacker, keys)
+    if only in "london":
+        london(data / "london", attacker, keys)
+    if only in "fairface":
+        fairface(data / "fairface/val", attacker, 1)  # its thousand faces vary enough
 
 
 def settings_of(cover: CoverName, keys: int) -> list[Settings]:

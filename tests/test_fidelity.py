@@ -116,6 +116,13 @@ def test_a_portrait_drops_a_way_of_resting_and_keeps_each_change_from_it():
     )
 
 
+def test_a_portrait_carries_no_resting_folds(monkeypatch):
+    monkeypatch.setattr("mien.core.synthesis.reader.POUT_RANGE", (-10, -9))
+    model, image = load_face_model(), creased(photo("sad"))
+    state = read_face(model, image, find_faces(image)[0]).state
+    assert np.linalg.norm(state.folds) > 1 and not unlinkable(model, state).folds.any()
+
+
 def test_someone_who_always_smiles_still_smiles(settings, face):
     rest = rest_of([settings.anonymizer.observe(face, find_faces(face)[0])] * 3)
     assert blendshape(copy_of(face, replace(settings, rest=rest)).image, "mouthSmile") > 0.6

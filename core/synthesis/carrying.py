@@ -15,13 +15,14 @@ _EMOTIONAL = _SMILE | entries("corner lift", "jawOpen", "mouthFrown", "browInner
 
 
 def unlinkable(model: FaceModel, state: FaceState) -> FaceState:
-    """Less the person's own way of resting, such as low brows, by which their portraits could be matched.
+    """Less the person's own way of resting, such as low brows or a pout's folds, by which their portraits could be matched.
 
     Every change from rest stays whole.
     """
     rest = state.code - state.change
     personal = rest - model.likeliest_code(_SMILE, rest[_SMILE])
-    return replace(state, code=state.code - personal * np.interp(np.abs(personal), PERSONAL_REACH, (1, 0)))
+    code = state.code - personal * np.interp(np.abs(personal), PERSONAL_REACH, (1, 0))
+    return replace(state, code=code, folds=state.folds - state.standing)
 
 
 def coarsened(model: FaceModel, state: FaceState, privacy: float) -> FaceState:

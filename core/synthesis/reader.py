@@ -32,6 +32,9 @@ class FaceState:
     folds: Array = field(default_factory=lambda: np.zeros(FOLDS_SIZE))
     change: Array = field(default_factory=lambda: np.zeros(len(CODE)))  # the code's, from rest
     unseen: tuple[str, ...] = ()  # the parts that something hides
+    standing: Array = field(
+        default_factory=lambda: np.zeros(FOLDS_SIZE)
+    )  # the part of the folds that is there at rest
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,8 @@ def _state(model: FaceModel, observed: Array, rest: Array | None, identity: Arra
         return replace(seen, unseen=unseen)
     pouting = np.interp(usual_code[_POUT].max(), POUT_RANGE, (0, 1))
     standing = pouting * _limited(usual_folds - identity @ model.resting_folds)
-    return replace(
-        seen, motion=_limited(motion - usual_motion), folds=standing + _limited(folds - usual_folds)
-    )
+    folds = standing + _limited(folds - usual_folds)
+    return replace(seen, motion=_limited(motion - usual_motion), folds=folds, standing=standing)
 
 
 def _limited(values: Array) -> Array:
