@@ -48,11 +48,14 @@ def test_london_is_not_recognised_by_an_ignorant_attacker(real, mien, tmp_path, 
 
 
 @pytest.mark.slow
-def test_filled_profiles_are_no_match(real, mien, tmp_path):
+def test_filled_profiles_are_no_match_and_a_leaked_one_is(real, mien, tmp_path):
     profiles = real / "data/london/smiling_left_profile"
     mien("anonymize", profiles, "-o", tmp_path / "out")
     recognizer = best_recognizer(real / "models/mobilefacenet.onnx")
     assert audit_folders(profiles, tmp_path / "out", recognizer).verdict is Verdict.PASSED
+    leaked = min(profiles.iterdir())
+    Image.open(leaked).save(tmp_path / "out" / leaked.name, quality=70)
+    assert audit_folders(profiles, tmp_path / "out", recognizer).leaks == [leaked.name]
 
 
 @pytest.mark.slow

@@ -95,7 +95,7 @@ def small_study(no_lpips, tmp_path, monkeypatch):
     monkeypatch.setattr(measure, "FACES", 1)
     monkeypatch.setattr(making, "GAN_TUNING_IMAGES", 12)
     for module in (panel, attacking):
-        monkeypatch.setattr(module, "Recipe", lambda *_: Recipe(2, 64))
+        monkeypatch.setattr(module, "Recipe", lambda *_: Recipe(2, 96))
 
     def only(*titles):
         wanted = [c for c in cells_of([NAME], True) if c.title.removesuffix(f" from {NAME}") in titles]

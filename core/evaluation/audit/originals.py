@@ -89,7 +89,8 @@ def distance(first: Points, second: Points) -> float:
 def _described(image: Rgb, face: Face, recognizer: Recognizer) -> OriginalFace:
     keypoints = keypoints_of(face)
     embeddings = [embed(image, keypoints, recognizer, mirrored) for mirrored in (False, True)]
-    return OriginalFace(keypoints, measured(face), np.array(embeddings), is_doubtful(face))
+    doubtful = is_doubtful(face) or face.detection.in_profile
+    return OriginalFace(keypoints, measured(face), np.array(embeddings), doubtful)
 
 
 def _link_tracks(shots: list[Shot]) -> None:

@@ -36,6 +36,7 @@ class Likeness(NamedTuple):
     similarity: float | None  # None for a flat fill
     readings: Readings | None = None  # where both can be read
     track: int = 0
+    doubtful: bool = False  # that face is, so any likeness short of a near-copy may be the recogniser's
 
 
 @dataclass(slots=True)
@@ -73,7 +74,7 @@ def search_output(
             return Likeness(None)
         similarity = recognizer.similarity(np.array(tried), face.embeddings[:1]).max()
         readings = None if face.measures is None or measures is None else Readings(face.measures, measures)
-        return Likeness(float(similarity), readings, face.track)
+        return Likeness(float(similarity), readings, face.track, face.doubtful)
 
     def keep_for_attacks(image: Rgb, face: Face) -> None:
         anonymized = embed(image, face.detection.keypoints, recognizer)

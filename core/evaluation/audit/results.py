@@ -54,7 +54,7 @@ class Audit:
     def face_table(self) -> pd.DataFrame:
         rows = []
         for output, f in self._findings():
-            similarity, readings, _ = f.own or Likeness(None)
+            similarity, readings, *_ = f.own or Likeness(None)
             rows.append(
                 (output.original, f.seconds, f.number, similarity, f.matches, readings and readings.overlap)
                 + (output.name, f.nearest, f.highest)

@@ -53,7 +53,11 @@ def mark_matches(outputs: list[Searched], gallery: Gallery) -> tuple[Strangers, 
 def _mark_weak_method(outputs: list[Searched], close: float) -> None:
     """A blur leaves no face beyond doubt, but most of them close to their own: a sign test over the files."""
     files = [
-        [(finding, finding.own.similarity) for finding in searched.findings if finding.own]
+        [
+            (finding, finding.own.similarity)
+            for finding in searched.findings
+            if finding.own and not finding.own.doubtful
+        ]
         for searched in outputs
     ]
     shown = [kept for file in files if (kept := [(f, own) for f, own in file if own is not None])]
