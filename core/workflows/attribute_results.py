@@ -69,7 +69,7 @@ def experiment_tables() -> tuple[pd.DataFrame, pd.DataFrame, str]:
     identity = pd.DataFrame(
         {
             "Intensity": row["intensity"],
-            "Keyframe match their original, %": round(100 * row["matched"], 1),
+            "Still match their original, %": round(100 * row["matched"], 1),
             "Mean similarity": round(row["similarity"], 2),
             "Published: Face++ confidence": str(_PUBLISHED_CONFIDENCE.get(row["intensity"], "")),
         }

@@ -11,7 +11,7 @@ _TITLES = {
     "seconds": "Seconds",
     "face": "Face",
     "similarity": "Like the face it replaces",
-    "matches": "Keyframe matches",
+    "matches": "Still matches",
     "expression": None,
     "output": None,
     "nearest": None,

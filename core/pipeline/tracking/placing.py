@@ -23,7 +23,7 @@ from mien.core.synthesis.figure import Figure
 
 HOLD_SECONDS = 3.0  # a fill stays this long before a person's first sighting and after the last
 FALSE_CUT_SECONDS = 1.5  # a flash looks like a cut, so gaps this short are filled across one
-DROPOUT_SECONDS = 0.5  # a person who is lost no longer than this keyframe counts as found
+DROPOUT_SECONDS = 0.5  # a person who is lost no longer than this still counts as found
 BLINK_SECONDS = 0.21  # a still face that is lost no longer than this is drawn from its neighbours
 LEGIBLE_SECONDS, LEGIBLE_SHARE = 0.5, 0.75  # a face that can be read only now and then would flicker
 NEIGHBOURS = 6
