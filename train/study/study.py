@@ -61,7 +61,7 @@ def run_study_job(job: Job, status: Status) -> Iterator[None]:
         if not all(path.exists() for path in paths):
             yield from _measure_missing(job, status, paths, about["cluster"])
         results = [json.loads(path.read_bytes()) for path in paths]
-        here = f"{device_name()}, {platform.machine()}, {CORES} cores"
+        here = f"{device_name()}, {platform.machine()}, cores: {CORES}"
         study = {
             "format": FORMAT,
             "mien": __version__,
