@@ -9,7 +9,9 @@ import typer
 from safetensors.torch import save
 from tqdm import tqdm
 
+from mien.core.base.choices import Preset
 from mien.core.base.files import write_atomically
+from mien.core.jobs.runs import PRE_TRAINING_IMAGES
 from mien.core.methods.base import USUAL_PATCH_SIZE
 from mien.train.devices import best_device
 from mien.train.learning.corpus import Corpus, align, find_training_faces
@@ -17,13 +19,13 @@ from mien.train.learning.holes import HoleBatches
 from mien.train.learning.loop import train
 from mien.train.learning.thesis import NARROW, ThesisTrainee
 
-PHOTOS, CROP_SIZE, BATCH_SIZE, IMAGES = 7000, 128, 16, 189_000
+PHOTOS, CROP_SIZE, BATCH_SIZE = 7000, 128, 16
 
 
 def main(
     photos: Annotated[Path, typer.Argument(help="FairFace's folder of training photos")],
     out: Annotated[Path, typer.Option("--out", "-o", help="Run again with the same folder to resume")],
-    images: int = IMAGES,
+    images: int = PRE_TRAINING_IMAGES[Preset.THESIS_NARROW],
 ) -> None:
     """Write a model's folder, as in assets/thesis."""
     if not (stored := out / "training.safetensors").exists():

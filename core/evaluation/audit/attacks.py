@@ -6,11 +6,8 @@ from mien.core.evaluation.attackers import Attack as Attack
 from mien.core.evaluation.audit.recognizers import Recognizer
 from mien.core.evaluation.splits import by_photos
 
-CONTROLS, ATTACKERS = (
-    ("clear photos", "grey mask, informed"),
-    ("ignorant", "informed", "retrained", "context"),
-)
-ATTACKS = (*CONTROLS, *ATTACKERS)
+ATTACKERS = ("ignorant", "informed", "retrained", "context")
+ATTACKS = ("clear photos", "grey mask, informed", *ATTACKERS)  # after two controls
 
 
 def attack(
