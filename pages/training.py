@@ -44,7 +44,7 @@ def new_run() -> None:
             for n in RUNS.names()
             if runs.Run.load(n).preset is preset and Job(RUNS, n).status().state is State.FINISHED
         ]
-        starts = {runs.DEFAULT_START: "The default model (fine-tune)"} if preset is Preset.COMPACT else {}
+        starts = {runs.DEFAULT_START: "The default model (fine-tune)"} if preset in runs.SHIPPED else {}
         starts |= {runs.SCRATCH: "Scratch (pre-train)"} | {n: f"The run {n}" for n in finished}
         start = st.selectbox("Start from", list(starts), format_func=starts.__getitem__, key="start")
     with third:
