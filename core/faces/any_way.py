@@ -48,7 +48,7 @@ def propose(image: Rgb, scale: float, min_score: float, windows: Windows | None 
     while min((smaller := resized(levels[-1], 0.5)).shape[:2]) > _LARGEST_PROPOSED / 2:
         levels.append(smaller)
     for level in levels:
-        for left, top, right, bottom in boxes_of(windows if level is levels[0] else None, level, _MARGIN):
+        for left, top, right, bottom in boxes_of(windows, level, _MARGIN):
             spots = _scan(_networks()[0], 8, level[top:bottom, left:right])
             spots = spots[spots[:, 3] >= min_score]
             spots[:, :2] += left, top

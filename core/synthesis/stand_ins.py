@@ -10,9 +10,9 @@ from mien.core.synthesis.code import MESH_CODE
 from mien.core.synthesis.face_model import IDENTITY_SIZE, MARKINGS_SIZE, TRAITS, FaceModel
 from mien.core.synthesis.reader import Traits
 
-SPREAD = 0.8  # of real identities' spread; farther out, a linear model's faces are no longer people
+SPREAD = 0.7  # of real identities' spread; farther out, a linear model's faces are no longer people
 # In place, the outline, the light and the expression already resemble the person. So much of the opposite cancels that.
-COUNTERWEIGHT = 0.55
+COUNTERWEIGHT = 0.75
 # For each of TRAITS: how far a stand-in leans towards the person, to suit the hair and body; its mean; its spread.
 _KEPT, _MEANS, _SPREADS = np.array(
     [[0.8, 0.5, 0, 0.4, 0.4, 0], [0, -0.1, 0, 0, -0.3, -0.6], [0.3, 0.5, 0.3, 0.7, 0.4, 0.3]]
