@@ -64,7 +64,8 @@ def settings_of(cover: CoverName, key: int = 0) -> Settings:
 
 
 def readable(image: Rgb) -> list[Face]:
-    return [face for face in find_faces(image, thorough=False)[:1] if not why_unreadable(face)]
+    """The largest such face. A print on a shirt may be larger still."""
+    return [face for face in find_faces(image, thorough=False) if not why_unreadable(face)][:1]
 
 
 def readings_of(faces: list[Face]) -> Array:

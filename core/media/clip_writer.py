@@ -18,7 +18,7 @@ from mien.core.media.formats import UNWRITTEN
 from mien.core.media.sound import sound_packets
 
 # Without B-frames a file needs no edit list, which players and editors round.
-_H264 = "libx264", {"crf": "19", "preset": "superfast", "bf": "0", "rc-lookahead": "0"}
+_H264 = "libx264", {"crf": "16", "preset": "superfast", "bf": "0", "rc-lookahead": "0"}
 _VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0"}
 _WRITERS = {
     "MP4": ("mp4", *_H264),

@@ -37,7 +37,7 @@ class Alter(Generative):
     def propose(self, real: Reading, rng: np.random.Generator, in_place: bool, attempt: int) -> StandIn:
         model, identity = self.painter.model, real.traits.identity
         if self.edit.identity:
-            return self.donor or draw_stranger(model, rng, real.traits, 1 - attempt / 4)
+            return self.donor or draw_stranger(model, rng, real.traits, attempt)
         quirks = pose_of(real.mesh).form(real.mesh) - model.form(identity, real.state.code)
         return StandIn(identity, quirks, real.traits.markings)
 

@@ -1,6 +1,6 @@
 """The default anonymizer, and the thesis's method on the same weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from mien.core.base.arrays import Array, Rgb
 from mien.core.faces import geometry, recognizer
 from mien.core.faces.landmarks import Face
 from mien.core.faces.measures import pose_of
-from mien.core.faces.mesh import OVAL, Mesh, landmarks_of
+from mien.core.faces.mesh import OVAL, Mesh, landmarks_of, moved
 from mien.core.methods.base import Anonymizer, CannotRedraw, FaceReplacer, Patch
+from mien.core.methods.paste import paste
 from mien.core.synthesis import drawing, heads, reader, shaping
 from mien.core.synthesis.canvas import GROUND
 from mien.core.synthesis.carrying import coarsened, unlinkable
@@ -23,6 +24,7 @@ STRANGER_DISTANCE = 0.62  # dlib takes faces nearer than 0.6 for one person
 CLIP_MARGIN = 0.08  # a lasting stand-in is checked on one picture, and others can come about this much nearer
 CHILD_ALLOWANCE = 0.15  # it puts different children so much nearer to each other than adults
 ATTEMPTS = 16
+VETTING = 1.0, 0.6, 0.4  # how far each look at a lasting stand-in corrects the ones before
 
 
 @dataclass
@@ -58,9 +60,8 @@ class Generative(Anonymizer):
     def for_person(self, image: Rgb, face: Face, rng: np.random.Generator, in_place: bool) -> FaceReplacer:
         model = self.painter.model
         first = reader.read_face(model, image, face)
-        stand_in, drawn = self.choose_stand_in(first, in_place, rng, CLIP_MARGIN)
-        ground = first.crop if in_place else np.full_like(drawn.pixels, GROUND)
-        stand_in, traits = shaping.vetted(model, stand_in, drawn.over(ground), drawn.mesh), first.traits
+        stand_in, _ = self.choose_stand_in(first, in_place, rng, CLIP_MARGIN)
+        stand_in, traits = self._vetted(image, first, stand_in, in_place), first.traits
 
         def replacer(image: Rgb, face: Face, observed: Array | None) -> Patch:
             observed = self.observe(image, face) if observed is None else observed
@@ -85,7 +86,7 @@ class Generative(Anonymizer):
     def propose(self, real: Reading, rng: np.random.Generator, in_place: bool, attempt: int) -> StandIn:
         model = self.painter.model
         if in_place:
-            return draw_stranger(model, rng, real.traits, 1 - self.privacy - attempt / 4)
+            return draw_stranger(model, rng, real.traits, attempt, 1 - self.privacy)
         return draw_stand_in(model, rng, childlike(model, real.traits.identity) > 0.5)
 
     def needs_stranger(self) -> bool:
@@ -107,6 +108,19 @@ class Generative(Anonymizer):
         else:
             mesh = shaping.shaped(model, stand_in, state, pose_of(place.mesh), place.mesh[OVAL, :2])
         return self._painted(place, stand_in, state, mesh)
+
+    def _vetted(self, image: Rgb, real: Reading, stand_in: StandIn, in_place: bool) -> StandIn:
+        """With the bias that shows when it is drawn and read again, at the size at which it will be seen."""
+        for weight in VETTING:
+            drawn = self.draw(real, stand_in, in_place)
+            if in_place:
+                paste(picture := image.copy(), _patch(real, drawn, in_place))
+                mesh = moved(geometry.invert(real.to_crop), drawn.mesh)
+            else:
+                picture, mesh = drawn.over(np.full_like(drawn.pixels, GROUND)), drawn.mesh
+            seen = shaping.bias_of(self.painter.model, picture, mesh)
+            stand_in = replace(stand_in, bias=stand_in.bias + weight * (seen - stand_in.bias))
+        return stand_in
 
     def _painted(self, place: Reading | None, stand_in: StandIn, state: FaceState, mesh: Mesh) -> Drawn:
         if place is None:

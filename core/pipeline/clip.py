@@ -16,6 +16,7 @@ from mien.core.base.edits import Do
 from mien.core.base.pools import Progress, parallel_map, quietly
 from mien.core.media.clip_writer import Unencoded, can_resume
 from mien.core.media.clips import Clip, Frame
+from mien.core.methods.paste import plain_ground
 from mien.core.pipeline import measures_file
 from mien.core.pipeline.checkpoints import Checkpoints
 from mien.core.pipeline.clip_log import ClipLog, Done
@@ -23,7 +24,6 @@ from mien.core.pipeline.clip_outputs import ClipOutputs
 from mien.core.pipeline.covers import WHOLE, Replacement
 from mien.core.pipeline.in_front import behind_hands
 from mien.core.pipeline.outcomes import Action, Span, TrackOutcome
-from mien.core.pipeline.paste import plain_ground
 from mien.core.pipeline.settings import Settings
 from mien.core.pipeline.tracking.people import People, TrackedFace
 from mien.core.pipeline.tracking.placing import LOST

@@ -10,8 +10,8 @@ import numpy as np
 from mien.core.base.arrays import Array, Rgb
 from mien.core.base.choices import CoverName
 from mien.core.media.formats import SUFFIXES, format_named_by
+from mien.core.methods import paste
 from mien.core.methods.base import Patch
-from mien.core.pipeline import paste
 from mien.core.pipeline.outcomes import Action
 from mien.core.synthesis.figure import Figure, draw_body
 from mien.core.synthesis.plain_head import PLASTER, grown_over, plain_head

@@ -23,12 +23,12 @@ from mien.core.media.encode import encode
 from mien.core.media.images import Photo
 from mien.core.media.page import Page
 from mien.core.media.previews import jpeg
+from mien.core.methods.paste import with_margin
 from mien.core.pipeline import measures_file
 from mien.core.pipeline.covers import WHOLE, Cover, Replacement
 from mien.core.pipeline.decision import decide
 from mien.core.pipeline.in_front import behind_hands, skin_of
 from mien.core.pipeline.outcomes import Action, Box, FaceOutcome, main_face
-from mien.core.pipeline.paste import with_margin
 from mien.core.pipeline.settings import Settings
 from mien.core.synthesis.figure import Figure
 

@@ -1,6 +1,5 @@
 """The mesh of a stand-in who wears an expression."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -16,7 +15,7 @@ from mien.core.synthesis.stand_ins import StandIn
 from mien.core.synthesis.surface import spline
 
 CORRECTIONS, STEP = 2, 0.9
-BIAS_MENDED, WINK = 0.8, 0.55
+WINK = 0.55
 _RIGHT_EYE, _LEFT_EYE = (
     [CODE.index(f"eye opening, {side}"), CODE.index(f"eyeBlink{side.title()}")] for side in ("right", "left")
 )
@@ -61,11 +60,11 @@ def shaped(
     return _within(pose.mesh(_uncrossed(form)), outline)
 
 
-def vetted(model: FaceModel, stand_in: StandIn, picture: Rgb, mesh: Mesh) -> StandIn:
-    """With the bias that shows when its `picture` on `mesh` is read again, such as heavy brows that pass for a frown."""
+def bias_of(model: FaceModel, picture: Rgb, mesh: Mesh) -> Array:
+    """What the looks of a face drawn on `mesh` add to its reading, such as heavy brows that pass for a frown."""
     seen = fit_near(picture, landmarks_of(mesh))[0]
-    bias = BIAS_MENDED * (model.mesh_code(seen) - model.mesh_code(mesh)).clip(-1, 1)
-    return replace(stand_in, bias=bias * (np.arange(len(bias)) >= POSE))
+    bias = (model.mesh_code(seen) - model.mesh_code(mesh)).clip(-1.5, 1.5)
+    return np.asarray(bias * (np.arange(len(bias)) >= POSE))
 
 
 def by_landmarks(

@@ -10,9 +10,9 @@ from mien.core.synthesis.code import MESH_CODE
 from mien.core.synthesis.face_model import IDENTITY_SIZE, MARKINGS_SIZE, TRAITS, FaceModel
 from mien.core.synthesis.reader import Traits
 
-SPREAD = 0.7  # of real identities' spread; farther out, a linear model's faces are no longer people
+SPREAD = 0.8  # of real identities' spread; farther out, a linear model's faces are no longer people
 # In place, the outline, the light and the expression already resemble the person. So much of the opposite cancels that.
-COUNTERWEIGHT = 0.75
+COUNTERWEIGHT = 0.85
 # For each of TRAITS: how far a stand-in leans towards the person, to suit the hair and body; its mean; its spread.
 _KEPT, _MEANS, _SPREADS = np.array(
     [[0.8, 0.5, 0, 0.4, 0.4, 0], [0, -0.1, 0, 0, -0.3, -0.6], [0.3, 0.5, 0.3, 0.7, 0.4, 0.3]]
@@ -44,11 +44,14 @@ def draw_stand_in(model: FaceModel, rng: np.random.Generator, child: bool = Fals
     return _random(model, rng, np.zeros(IDENTITY_SIZE), traits, 1.25)
 
 
-def draw_stranger(model: FaceModel, rng: np.random.Generator, person: Traits, closely: float = 1) -> StandIn:
-    """One who suits the person's hair and body. As `closely` falls from 1, they suit less and differ more."""
+def draw_stranger(
+    model: FaceModel, rng: np.random.Generator, person: Traits, failures: float = 0, suiting: float = 1
+) -> StandIn:
+    """One who suits the person's hair and body. After `failures` who resembled the person, they suit less and differ more."""
+    closely = suiting - failures / 4
     own = np.rint(person.identity @ model.traits).clip(-2, 2) * _KEPT
     childhood = childlike(model, person.identity) * _CHILDHOOD * np.clip(1 + closely / 3, 0, 1)
-    away = -COUNTERWEIGHT * min(1.5 - closely / 2, 2)
+    away = -COUNTERWEIGHT * min(1 + failures / 12, 1.5)
     traits = max(closely, -1) * own + childhood + rng.normal(_MEANS, _SPREADS)
     drawn = _random(model, rng, away * person.identity.clip(-2.5, 2.5), traits)
     build = (person.build.clip(-2, 2) @ model.motions).reshape(-1, 3)

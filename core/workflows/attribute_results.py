@@ -12,7 +12,7 @@ from mien.core.methods.alter import Alter
 from mien.core.methods.attribute_edits import Edit
 from mien.core.methods.base import Patch
 from mien.core.methods.mmda import MMDA
-from mien.core.pipeline.paste import on_plain_ground
+from mien.core.methods.paste import on_plain_ground
 
 RECORDED = ASSETS / "recorded/attributes.json"
 SLIDES = "T. Sim and L. Zhang, Controllable Face Privacy, 2015"

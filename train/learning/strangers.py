@@ -58,7 +58,7 @@ class MixedBatches:
         )
         build = build_of(model, real, person.identity, state.code)
         traits = Traits(np.zeros(0), person.identity, person.markings, build)
-        stand_in = draw_stranger(model, rng, traits, closely=1 - rng.exponential(0.2))
+        stand_in = draw_stranger(model, rng, traits, failures=rng.exponential(0.5))
         state = replace(
             state, folds=state.folds * max(0, rng.uniform(-0.8, 0.8))
         )  # none, in most lone photos

@@ -9,8 +9,7 @@ from mien.core.faces.detect import brightened
 from mien.core.faces.landmarks import FITS, Face
 from mien.core.faces.measures import measures_of
 from mien.core.faces.quality import MIN_SCORE, why_unreadable
-from mien.core.methods import controls
-from mien.core.pipeline import paste
+from mien.core.methods import controls, paste
 
 FLAT_SHARE, FLAT_TOLERANCE = 0.9, 0.02  # of a face's pixels; of their level, so that a dim face is not flat
 

@@ -14,7 +14,7 @@ from mien.core.faces.geometry import union
 from mien.core.faces.landmarks import Face
 from mien.core.faces.measures import pose_of
 from mien.core.faces.quality import shows_pose
-from mien.core.pipeline.paste import with_margin
+from mien.core.methods.paste import with_margin
 from mien.core.pipeline.tracking.correcting import Corrector
 from mien.core.pipeline.tracking.sightings import THOROUGH_EVERY, DetectedFrame, Sighting
 from mien.core.pipeline.tracking.steadying import smoothed, steady_figure

@@ -110,6 +110,8 @@ def _sight(image: Rgb, found: Detection, known: list[Face], anonymizer: Anonymiz
 
 
 def _keyframe(image: Rgb, face: Face) -> Keyframe:
-    to_keyframe = recognizer.to_chip(face.landmarks) * 1.15 + [[0, 0, 66], [0, 0, 70]]
-    moved = face.with_mesh(mesh.moved(to_keyframe, face.mesh))
-    return Keyframe(geometry.crop(image, to_keyframe, _KEYFRAME_SIDE), moved)
+    """A small face stays small, so that its stand-in is vetted at the size at which it will be seen."""
+    to_largest = recognizer.to_chip(face.landmarks) * 1.15 + [[0, 0, 66], [0, 0, 70]]
+    enlarged = max(1, geometry.scale_of(to_largest))
+    moved = face.with_mesh(mesh.moved(to_largest / enlarged, face.mesh))
+    return Keyframe(geometry.crop(image, to_largest / enlarged, round(_KEYFRAME_SIDE / enlarged)), moved)

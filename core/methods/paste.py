@@ -11,6 +11,9 @@ from mien.core.methods.base import Patch
 from mien.core.synthesis.canvas import GROUND
 
 FILL_MARGIN = 0.12  # of the face's size, on each side
+_ALIAS_BLUR = (
+    0.2  # px of the photo. A stand-in is drawn as soft as the face was, and more would soften it twice.
+)
 _GRAIN_TILE = 256
 _MAX_GRAIN = 3.5  # more roughness than this is beard or wrinkles
 
@@ -26,7 +29,7 @@ def paste(
 
     pixels = patch.pixels
     if zoom < 0.9:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), 0.4 * (zoom**-2 - 0.8) ** 0.5)
+        pixels = cv2.GaussianBlur(pixels, (0, 0), _ALIAS_BLUR * (zoom**-2 - 0.8) ** 0.5)
     elif zoom > 1.3:  # enlarge smoothly first: a cubic resize costs a fraction of a cubic warp
         pixels = cv2.resize(pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     factor = len(patch.pixels) / len(pixels)
