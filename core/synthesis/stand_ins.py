@@ -55,9 +55,8 @@ def draw_stranger(
     traits = max(closely, -1) * own + childhood + rng.normal(_MEANS, _SPREADS)
     drawn = _random(model, rng, away * person.identity.clip(-2.5, 2.5), traits)
     build = (person.build.clip(-2, 2) @ model.motions).reshape(-1, 3)
-    return StandIn(
-        drawn.identity, drawn.quirks + away * build, drawn.markings + away * person.markings.clip(-2, 2)
-    )
+    markings = drawn.markings + away * person.markings.clip(-1.3, 1.3)  # more gives white or bushy brows
+    return StandIn(drawn.identity, drawn.quirks + away * build, markings)
 
 
 def _random(
