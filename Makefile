@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 BIN := .venv/bin
 # As the command sets it: files run in parallel, and idle BLAS threads spin.
 export OPENBLAS_NUM_THREADS ?= 1

@@ -21,10 +21,10 @@ def why_unsupported(python: str, system: str, machine: str, release: str) -> str
             "Mien needs Linux with glibc 2.28 or newer (x86-64 or ARM), macOS 15 or newer on Apple silicon, or "
             f"Windows 10 or newer (x86-64). This Python runs on {system} {release}, {machine}."
         )
-    oldest = "3.12.4" if system == "Windows" else "3.11"  # an older one makes no private folders there
-    if not _numbers(oldest) <= _numbers(python) < (3, 15) or python == "3.14.1":  # torchvision bars that
-        command = "py -3.13 cli/install.py" if system == "Windows" else "make setup PYTHON=python3.13"
-        return f"Mien needs Python {oldest} to 3.14, except 3.14.1, and this is {python}. Name another, as in: {command}"
+    # LiteRT and ONNX Runtime have no build for 3.15, and torchvision bars 3.14.1.
+    if not (3, 14, 2) <= _numbers(python) < (3, 15):
+        command = "py -3.14 cli/install.py" if system == "Windows" else "make setup PYTHON=python3.14"
+        return f"Mien needs Python 3.14.2 or a later 3.14, and this is {python}. Install it, and run: {command}"
     return ""
 
 
@@ -35,14 +35,15 @@ def _numbers(version: str) -> "tuple[int, ...]":
 def main() -> None:
     system, venv = platform.system(), ROOT / ".venv"
     python = venv / ("Scripts/python.exe" if system == "Windows" else "bin/python")
-    installed = venv / "installed"
-    if not installed.exists():
+    installed, made_for = venv / "installed", venv / "python-3.14"
+    if not made_for.exists():
         releases = {"Linux": platform.libc_ver()[1], "Darwin": platform.mac_ver()[0]}
         release = releases.get(system, platform.version())
         problem = why_unsupported(platform.python_version(), system, platform.machine(), release)
         if problem:
             sys.exit(problem)
-        _run(sys.executable, "-m", "venv", venv)
+        _run(sys.executable, "-m", "venv", "--clear", venv)
+        made_for.touch()
     changed = max((ROOT / name).stat().st_mtime for name in ("requirements.txt", "pyproject.toml"))
     if not installed.exists() or installed.stat().st_mtime < changed:
         print("Installing the packages, which takes a few minutes.", flush=True)
