@@ -81,7 +81,7 @@ class Composition:
             _paint(image, face, self.ground)
         return cv2.convertScaleAbs(image, alpha=self.gain)
 
-    def in_motion(self, count: int, rng: np.random.Generator) -> Iterator["Composition"]:
+    def in_motion(self, count: int, rng: np.random.Generator) -> Iterator[Composition]:
         """The hard face sways, and the light fades from full to the composition's own in the first half."""
         hard, sway = self.faces[0], rng.normal(0, 0.04, 2)
         for t in np.linspace(0, 2, count):
@@ -160,7 +160,7 @@ def _paint(image: Rgb, face: Planted, ground: Rgb) -> None:
     """An oval of the portrait, with hair and shoulders where it has them."""
     portrait, size_wh = face.portrait, image.shape[1::-1]
     pixels, oval = portrait.image.copy(), np.zeros(portrait.image.shape[:2], np.float32)
-    middle = portrait.box_xyxy.reshape(2, 2).mean(0).astype(int)
+    middle = portrait.box_xyxy.reshape(2, 2).mean(0).astype(int).tolist()
     cv2.ellipse(oval, middle, (int(0.75 * portrait.size), int(1.1 * portrait.size)), 0, 0, 360, 1, -1)
     if face.hidden is not None:
         left, top, right, bottom = face.hidden.clip(0).astype(int)

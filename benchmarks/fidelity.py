@@ -149,7 +149,7 @@ def emotions(folder: Path, judge: fer.Fer, keys: int) -> None:
 
         return list(parallel_map(copy, range(len(images))))
 
-    clear = list(map(views, images, faces))
+    clear = list(map(views, images, faces, strict=True))
     folds = [
         (Judge(np.array([clear[i][1] for i in train]), truth[train], Recipe(16, 4800), mixed=True), test)
         for train, test in splits.by_people(people)

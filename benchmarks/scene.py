@@ -53,12 +53,11 @@ def attackers(folder: Path, recognizer: Recognizer, keys: int) -> None:
     print("| Matches | Attacker | Face cover | Scene cover |\n|---|---|---|---|")
     for view in seen[0][0]:
         clear, *outputs = np.array([[picture[view] for picture in photo] for photo in seen]).swapaxes(0, 1)
-        prepared = _centred if view in ("pixels", "silhouette") else np.asarray
+        if view in ("pixels", "silhouette"):
+            clear, *outputs = map(_centred, (clear, *outputs))
         for name in ("ignorant", "informed", "retrained"):
             face, *scenes = (
-                attack(
-                    name, {"clear": prepared(clear), "anonymized": prepared(x)}, people, emotions, recognizer
-                ).rank_1[0]
+                attack(name, {"clear": clear, "anonymized": x}, people, emotions, recognizer).rank_1[0]
                 for x in outputs
             )
             print(f"| {view} | {name} | {face:.1f} | {np.mean(scenes):.1f} |", flush=True)

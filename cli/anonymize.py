@@ -135,7 +135,7 @@ def ask_about_labels(labels: list[str]) -> bool:
     return typer.confirm("Do they name nobody, and may they be published?", err=True)
 
 
-def finish(report: "Report") -> None:
+def finish(report: Report) -> None:
     for line in report.lines():
         say(line)
     raise typer.Exit(EXIT_STATUS[report.verdict or Verdict.PASSED] if report.complete else 1)

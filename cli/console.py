@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from rich.progress import Progress
 
-T = TypeVar("T")
 EXIT_STATUS = {Verdict.PASSED: 0, Verdict.FAILED: 1, Verdict.NOT_VERIFIED: 3}
 
 
@@ -26,17 +25,17 @@ def warn(line: str) -> None:
     say(line, err=True)
 
 
-def say_table(table: "DataFrame", index: bool = False) -> None:
+def say_table(table: DataFrame, index: bool = False) -> None:
     for line in table.to_string(index=index, na_rep="-").splitlines() if len(table) else []:
         say(line)
 
 
-def with_progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+def with_progress[T](items: Iterable[T], total: int, label: str) -> Iterable[T]:
     """Bars can nest, as a clip's frames do within a folder's files."""
     return _tracked(items, total, label) if sys.stderr.isatty() and total > 1 else items
 
 
-def _tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def _tracked[T](items: Iterable[T], total: int, label: str) -> Iterator[T]:
     bars = _bars()
     bar = bars.add_task(label, total=total)
     bars.start()
@@ -49,7 +48,7 @@ def _tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
 
 
 @cache
-def _bars() -> "Progress":
+def _bars() -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 

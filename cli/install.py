@@ -24,7 +24,9 @@ def why_unsupported(python: str, system: str, machine: str, release: str) -> str
     # LiteRT and ONNX Runtime have no build for 3.15, and torchvision bars 3.14.1.
     if not (3, 14, 2) <= _numbers(python) < (3, 15):
         command = "py -3.14 cli/install.py" if system == "Windows" else "make setup PYTHON=python3.14"
-        return f"Mien needs Python 3.14.2 or a later 3.14, and this is {python}. Install it, and run: {command}"
+        return (
+            f"Mien needs Python 3.14.2 or a later 3.14, and this is {python}. Install it, and run: {command}"
+        )
     return ""
 
 

@@ -104,7 +104,7 @@ def study(
     say(f"{results.provenance()} The tables and report.html are in {out}.")
 
 
-def wait_for(job: "Job") -> "Status":
+def wait_for(job: Job) -> Status:
     from rich.console import Console
     from rich.text import Text
 

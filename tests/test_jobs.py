@@ -209,6 +209,7 @@ def test_lpips_is_the_real_metric(real, face):
     noisy = (face + np.random.default_rng(0).normal(0, 4, face.shape)).clip(0, 255).astype(np.uint8)
     near, far = (quality.image_quality(other[None], face[None]) for other in (noisy, face[::-1]))
     assert near["psnr"] == pytest.approx(36, abs=0.5) and 0 < near["lpips"] < 0.2 < far["lpips"] < 1
+    assert all((layer.model[1].weight >= 0).all() for layer in quality._network().lins)  # as calibrated
     published = load_file(VGG16.path())
     for name, weight in quality._network().net.state_dict().items():
         assert weight.cpu().equal(published[f"features.{name.split('.', 1)[1]}"])

@@ -220,7 +220,7 @@ def test_only_what_holds_no_pictures_is_ignored(mien):
 
 def test_interlaced_video_comes_out_whole_and_with_no_field_of_the_face(mien):
     moments = [scene((head(), 20 + 12 * i)) for i in range(12)]
-    source = interlaced(Path("a.ts"), list(map(woven, moments[::2], moments[1::2])))
+    source = interlaced(Path("a.ts"), list(map(woven, moments[::2], moments[1::2], strict=False)))
     assert mien("anonymize", source, "-o", "b.mp4")[0] == 0
 
     def combing(frame):

@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -55,7 +56,10 @@ def _network() -> Any:
     except ModelError as error:
         return error
     with warnings.catch_warnings(action="ignore"):  # it calls torchvision in an old way
-        network = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+        network = lpips.LPIPS(pretrained=False, net="vgg", pnet_rand=True, verbose=False)
+    # The package's own file, in a format so old that torch reads it only as it would run the package's code.
+    calibration = Path(lpips.__file__).parent / "weights/v0.1/vgg.pth"
+    network.load_state_dict(torch.load(calibration, "cpu", weights_only=False), strict=False)
     with safe_open(path, "pt") as weights:  # lpips calls torchvision's features.17.bias slice4.17.bias
         network.net.load_state_dict(
             {n: weights.get_tensor(f"features.{n.split('.', 1)[1]}") for n in network.net.state_dict()}

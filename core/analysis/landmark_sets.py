@@ -23,7 +23,7 @@ class LandmarkSet:
     datasets: list[str] = field(default_factory=list)  # imported sets that had a part in the choice
 
     @staticmethod
-    def ranked(indices: list[int], ranking: Ranking, source: str) -> "LandmarkSet":
+    def ranked(indices: list[int], ranking: Ranking, source: str) -> LandmarkSet:
         return LandmarkSet(
             indices, ranking.composite[indices].tolist(), [source] if DATASETS.has(source) else []
         )

@@ -1,11 +1,8 @@
 """The named options of commands and pages. This module is light, so that `mien --help` is quick."""
 
 from enum import StrEnum
-from typing import TypeVar
 
 from mien.core.base.errors import MienError
-
-E = TypeVar("E", bound=StrEnum)
 
 
 class Method(StrEnum):
@@ -60,7 +57,7 @@ class Verdict(StrEnum):
     NOT_VERIFIED = "not verified"  # nothing was found, but by a recogniser that steers the anonymizer
 
 
-def chosen(options: type[E], word: str) -> E:
+def chosen[E: StrEnum](options: type[E], word: str) -> E:
     try:
         return options(str(word).lower())
     except ValueError:

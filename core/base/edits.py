@@ -71,7 +71,7 @@ class Edit:
         return {"do": self.do} | {k: v for k, v in given if k in needed | allowed and v != math.inf}
 
     @staticmethod
-    def parse(stored: object) -> "Edit":
+    def parse(stored: object) -> Edit:
         do = chosen(Do, _object(stored, {"do"}, set(Edit.__dataclass_fields__))["do"])
         values = _object(stored, {"do", *_KEYS[do][0]}, _KEYS[do][1])
         edit = Edit(do, **{key: _value(key, value) for key, value in values.items() if key != "do"})

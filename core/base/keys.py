@@ -19,7 +19,7 @@ class Key:
     given: bool = False
 
     @staticmethod
-    def of(secret: "Key | str | bytes | None", source: object = "The key") -> "Key":
+    def of(secret: Key | str | bytes | None, source: object = "The key") -> Key:
         """Without a secret, MIEN_KEY, or else a random one that is never stored."""
         if secret is None:
             return Key.of(os.environ["MIEN_KEY"], "MIEN_KEY") if "MIEN_KEY" in os.environ else Key()
@@ -31,7 +31,7 @@ class Key:
         return Key(secret.strip(), given=True)
 
     @staticmethod
-    def load(file: Path | None) -> "Key":
+    def load(file: Path | None) -> Key:
         if file is None:
             return Key.of(None)
         with file.open("rb") as stream:

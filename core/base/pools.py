@@ -8,13 +8,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from mien.core.base.errors import MienError
 
-T = TypeVar("T")
-R = TypeVar("R")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 CONNECT_SECONDS, WORKER_SECONDS = 10, 600
 
 
@@ -30,7 +28,7 @@ class Pool:
     submit: Callable[..., Future[Any]]  # as an Executor's
     ahead: int  # tasks in flight: few, so that memory stays flat
 
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(self.submit(work, item))
@@ -52,13 +50,13 @@ def open_pool(cluster: str | None = None, threads: int = CORES) -> Iterator[Pool
         executor.shutdown(cancel_futures=True)
 
 
-def parallel_map(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+def parallel_map[T, R](work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
     """`map` on all cores, in order."""
     with open_pool() as pool:
         yield from pool.map(work, items)
 
 
-def map_each(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def map_each[T, R](work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`parallel_map` for the parts of one picture, where there is often only one."""
     return parallel_map(work, items) if len(items) > 1 else map(work, items)
 
@@ -92,7 +90,7 @@ def _cluster_pool(address: str) -> Iterator[Pool]:
         )
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, security=security)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         hint = (
             ", or the certificates in Dask's configuration are unreadable or not that cluster's" * encrypted
         )

@@ -4,14 +4,12 @@ import functools
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import onnxruntime
 
 from mien.core.base.errors import in_one_line
 
-R = TypeVar("R")
 _CUDA = "CUDAExecutionProvider"
 _PROBE = """<ir_version: 8, opset_import: ["": 17]>
 probe (float[1, 1, 3, 3] x) => (float[1, 1, 1, 1] y) { z = Conv(x, x) y = Tanh(z) }"""
@@ -31,7 +29,7 @@ def _session(model: bytes, gpu: bool, fallback: bool = True) -> onnxruntime.Infe
     )
 
 
-def once(load: Callable[[], R]) -> Callable[[], R]:
+def once[R](load: Callable[[], R]) -> Callable[[], R]:
     """Cache a loader so that threads which ask at the same moment share one load."""
     cached, lock = functools.cache(load), threading.Lock()
 

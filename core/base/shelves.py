@@ -102,7 +102,7 @@ class Shelf:
 def _parsed(file: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(file.read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise MienError(f"{file} is damaged. Restore it, or delete its folder.") from None
 
 
@@ -110,7 +110,7 @@ def _parsed(file: Path) -> dict[str, Any]:
 def _name_in(file: Path, modified: int) -> str:
     try:
         return str(_parsed(file)["name"])
-    except (MienError, KeyError):
+    except MienError, KeyError:
         return ""
 
 

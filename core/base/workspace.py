@@ -23,7 +23,7 @@ def workspace(part: str) -> Path:
         write_atomically(marker, json.dumps({"format": FORMAT}).encode())
     try:
         newer = json.loads(marker.read_bytes())["format"] > FORMAT
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise MienError(f"{marker} is damaged. It should read {json.dumps({'format': FORMAT})}.") from None
     if newer:
         raise MienError(f"The workspace {home} was made by a newer Mien. Upgrade to open it.")

@@ -76,7 +76,7 @@ class Dataset:
     def path(self, entry: Entry) -> Path:
         return self.root / (entry.digest if self.stored else entry.file)
 
-    def with_edits(self, files: Sequence[FileEdits]) -> "Dataset":
+    def with_edits(self, files: Sequence[FileEdits]) -> Dataset:
         """These take the place of those that the same files were imported with."""
         edits = edits_by_digest(files, (entry.digest for entry in self.photos))
         stored = {digest: [edit.as_json() for edit in own] for digest, own in edits.items()}

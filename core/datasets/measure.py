@@ -93,7 +93,7 @@ def _measure(path: Path, digest: str, participant: Place | None = None) -> Array
     return measurement
 
 
-def participant_in(media: "Photo | Clip", image: Rgb, faces: list[Face], place: Place) -> Face:
+def participant_in(media: Photo | Clip, image: Rgb, faces: list[Face], place: Place) -> Face:
     """In a clip, the face of the middle frame that is the one named earlier."""
     if isinstance(media, Photo):
         return faces[index_at([face.detection for face in faces], place)]

@@ -116,7 +116,7 @@ def _load(name: str, version: object) -> Dataset:
     stored, folder = DATASETS.read(name), DATASETS.folder(name)
     try:
         measurements = np.load(folder / "landmarks.npy")
-    except (OSError, ValueError, EOFError):
+    except OSError, ValueError, EOFError:
         raise MienError(
             f"The landmarks of {name!r} are damaged. Delete the set and import it again."
         ) from None

@@ -11,7 +11,7 @@ RESAMPLES = 2000
 def unweighted_accuracy(hits: Array, classes: Array, people: Array) -> list[float]:
     """The mean of the classes' recalls in percent, then the ends of its 95% interval."""
     label, person = (np.unique(values, return_inverse=True)[1] for values in (classes, people))
-    count = person.max() + 1
+    count = int(person.max()) + 1
     sums, totals = np.zeros((2, count, label.max() + 1))
     np.add.at(sums, (person, label), hits)
     np.add.at(totals, (person, label), 1)

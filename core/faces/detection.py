@@ -50,11 +50,11 @@ class Detection:
         )
         return level[:, :2] / geometry.scale_of(level)
 
-    def is_still(self, before: "Detection") -> bool:
+    def is_still(self, before: Detection) -> bool:
         """Whether it is that face, which has hardly moved."""
         return bool(np.linalg.norm(self.keypoints - before.keypoints, axis=1).mean() < STILL * self.size)
 
-    def holds(self, other: "Detection | Spot", larger_by: float = 1.7) -> bool:
+    def holds(self, other: Detection | Spot, larger_by: float = 1.7) -> bool:
         """Whether the other is this face again, or a part of it. Someone behind it overlaps less."""
         ours, theirs = self.box_xyxy.reshape(2, 2), other.box_xyxy.reshape(2, 2)
         shared = (np.minimum(ours[1], theirs[1]) - np.maximum(ours[0], theirs[0])).clip(0).prod()

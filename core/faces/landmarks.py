@@ -28,7 +28,7 @@ class Face:
     mesh: Mesh = field(default_factory=lambda: np.zeros((VERTICES, 3)))
     rest: Array | None = None  # what is usually observed of this person, where other pictures show it
 
-    def with_mesh(self, vertices: Mesh) -> "Face":
+    def with_mesh(self, vertices: Mesh) -> Face:
         return replace(self, landmarks=mesh.landmarks_of(vertices), mesh=vertices)
 
 

@@ -70,6 +70,6 @@ def _in_level(level: Rgb, image: Rgb, windows: Windows | None = None) -> list[De
         left, top, right, bottom = tile
         points, scores = scan(level[top:bottom, left:right], MIN_SCORE)
         points = (points + [left, top]) / [width, height] * image.shape[1::-1]
-        return list(map(Detection, points[:, :2].reshape(-1, 4), points[:, 2:], scores.tolist()))
+        return list(map(Detection, points[:, :2].reshape(-1, 4), points[:, 2:], scores.tolist(), strict=True))
 
     return [found for tile in map_each(in_tile, tiles) for found in tile]

@@ -33,7 +33,7 @@ class Run:
     datasets: list[str]
 
     @staticmethod
-    def load(name: str) -> "Run":
+    def load(name: str) -> Run:
         stored = RUNS.read(name)
         stored["preset"] = Preset(stored["preset"])
         return Run(**{key: stored[key] for key in Run.__annotations__})

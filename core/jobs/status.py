@@ -66,7 +66,7 @@ class Job:
         try:
             stored = json.loads((self.folder / "status.json").read_bytes())
             return Status(**stored | {"state": State(stored["state"]), "stopping": self.cancel_flag.exists()})
-        except (OSError, ValueError, TypeError, KeyError):
+        except OSError, ValueError, TypeError, KeyError:
             return Status(State.FAILED, "Its status could not be read. Resume it to go on.")
 
     def report(self, status: Status) -> None:

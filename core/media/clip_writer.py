@@ -111,7 +111,7 @@ class ClipWriter(ExitStack):
             palette = np.zeros((256, 4), np.uint8)  # the last entry is left for the encoder's transparency
             colours = np.reshape(image.getpalette() or [], (-1, 3))[:255]
             palette[:255, 0], palette[: len(colours), 1:] = 255, colours
-            return av.VideoFrame.from_ndarray((np.asarray(image), palette), "pal8")  # type: ignore[arg-type]
+            return av.VideoFrame.from_ndarray((np.asarray(image), palette), "pal8")
         picture = av.VideoFrame.from_numpy_buffer(rgb, "rgb24")
         if self._is_rgb:
             return picture.reformat(format=self._format)

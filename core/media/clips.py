@@ -17,7 +17,7 @@ from av.video.reformatter import VideoReformatter
 
 from mien.core.base.arrays import Rgb
 from mien.core.base.errors import MienError
-from mien.core.media.clock import Clock
+from mien.core.media.clock import Clock, as_fraction
 from mien.core.media.colour import HDR, as_srgb
 from mien.core.media.containers import container_of, kind_of, packets_of, video_of
 from mien.core.media.contents import Source, opened
@@ -39,7 +39,7 @@ class Frame:
     duration: int
     seconds: float
     picture: av.VideoFrame
-    clip: "Clip"
+    clip: Clip
     first_field: int | None = None  # the line on which it starts, where the frame is interlaced
 
     def rgb(self) -> Rgb:
@@ -74,9 +74,9 @@ class Clip:
             if stream.width * stream.height > MAX_PIXELS:
                 raise MienError("its frames are larger than the limit of 8192 by 4320 pixels")
             self.kind = kind_of(container)
-            self.time_base = stream.time_base or Fraction(1, 1000)
-            self.rate = stream.guessed_rate or Fraction(25)
-            self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+            self.time_base = as_fraction(stream.time_base) or Fraction(1, 1000)
+            self.rate = as_fraction(stream.guessed_rate) or Fraction(25)
+            self.pixel_aspect = as_fraction(stream.sample_aspect_ratio) or Fraction(1)
             self.has_sound = bool(container.streams.audio)
             self.frame_count = _count_frames(container, source, self.rate)
         first = next(self.frames(), None)

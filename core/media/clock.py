@@ -2,11 +2,17 @@
 
 from fractions import Fraction
 
+from av import AVRational
 from av.container import InputContainer
 
 # These carry the recorder's own clock, which starts anywhere, and again where recordings are joined.
 _RUNNING_CLOCKS = ("mpegts", "mpeg")
 _JUMP_BACK_SECONDS, _JUMP_AHEAD_SECONDS = 0.2, 10
+
+
+def as_fraction(ratio: AVRational | None) -> Fraction:
+    """0 where FFmpeg knows none."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
 
 
 class Clock:

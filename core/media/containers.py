@@ -25,8 +25,8 @@ def container_of(source: Source, late_streams: bool = False) -> Iterator[InputCo
     options = _ONLY_THE_FILE | (_LONG_LOOK if late_streams else {})
     with opened(source) as file:
         try:
-            container = av.open(file, "r", container_options=options, metadata_errors="ignore")
-        except (av.FFmpegError, OSError, ValueError):
+            container = av.open(file, "r", container_options=options)
+        except av.FFmpegError, OSError, ValueError:
             raise NotMedia("it is no photo or video in a known format, or its header is damaged") from None
         with container:
             try:

@@ -2,9 +2,6 @@
 
 from collections.abc import Container
 from pathlib import PurePath
-from typing import TypeVar
-
-P = TypeVar("P", bound=PurePath)
 
 PHOTO_FORMATS = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
@@ -50,7 +47,7 @@ def named_as_media(path: PurePath) -> bool:
     )
 
 
-def as_mp4(path: P, taken: Container[str] = ()) -> P:
+def as_mp4[P: PurePath](path: P, taken: Container[str] = ()) -> P:
     """The whole name stays, so that a.mts and a.wmv differ. `taken` are other outputs' paths, in lower case."""
     path = path.with_name(f"{path.name}.mp4")
     return as_mp4(path, taken) if str(path).casefold() in taken else path

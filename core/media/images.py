@@ -79,7 +79,7 @@ def read_photo(file: BinaryIO) -> Photo:
 def plain_errors() -> Iterator[None]:
     try:
         yield
-    except (MienError, MemoryError):
+    except MienError, MemoryError:
         raise
     except UnidentifiedImageError:
         raise NotMedia("it is not an image in a known format, or its header is damaged") from None

@@ -41,7 +41,7 @@ class Page:
         grey = cv2.normalize(np.ascontiguousarray(alpha), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
         return [cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) for picture in (grey, 255 - grey)]
 
-    def repainted(self, rgb: Rgb, covered: Array) -> "Page":
+    def repainted(self, rgb: Rgb, covered: Array) -> Page:
         """This page with the `covered` pixels taken from `rgb`, and all others untouched."""
         if self.mode == "RGB" and self.samples.dtype == np.uint8 and self.palette is None:
             return Page(rgb, self.mode, self.profile, None, self.duration_ms)

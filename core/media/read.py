@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mien.core.media.clips import Clip
 
 
-def read_media(source: Source) -> "Photo | Clip":
+def read_media(source: Source) -> Photo | Clip:
     check_not_wrapped(source)
     try:
         with opened(source) as file:

@@ -7,7 +7,7 @@ import av
 from av.container import InputContainer, OutputContainer
 
 from mien.core.base.errors import MienError
-from mien.core.media.clock import Clock
+from mien.core.media.clock import Clock, as_fraction
 from mien.core.media.containers import packets_of
 
 _PLAYED_IN_MP4 = ("aac", "ac3", "eac3", "mp2", "mp3")
@@ -31,9 +31,9 @@ def sound_packets(
         }
     except ValueError:
         raise MienError(f"its sound can't be kept in a {kind} file; MKV holds any") from None
-    clocks = {s.index: Clock(source, s.time_base) for s in streams if s.time_base}
+    clocks = {s.index: Clock(source, as_fraction(s.time_base)) for s in streams if s.time_base}
     for packet in packets_of(source, *streams):
-        index = packet.stream.index
+        index = packet.stream_index
         if converted and packet.size:
             packet.pts = packet.dts = clocks[index].time_of(packet.pts, packet.duration or 0)
         if index in encoded:

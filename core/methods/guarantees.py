@@ -38,7 +38,7 @@ class Guarantee:
     diversity: int = 1  # l: values of the sensitive attribute in each group, at least
     closeness: float = 1  # t: variational distance of each group's distribution from the whole set's, at most
 
-    def met_by(self, achieved: "Guarantee") -> bool:
+    def met_by(self, achieved: Guarantee) -> bool:
         return (
             achieved.k >= self.k
             and achieved.diversity >= self.diversity

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 from pathlib import Path, PurePath
 
 import cv2
@@ -117,7 +117,7 @@ def _drawn(
     state: _State,
     outputs: ClipOutputs,
     checkpoints: Checkpoints | None,
-) -> Generator[_Shot, None, None]:
+) -> Generator[_Shot]:
     """The frames that are left. Each must be written before the next is asked for."""
     cover, side = settings.cover, settings.anonymizer.patch_size
 
@@ -140,7 +140,7 @@ def _drawn(
         return shot
 
     frames, faces = islice(clip.frames(), state.frames, None), state.people.faces(clip, seed, settings)
-    shots = starmap(shot_of, zip(frames, faces, strict=True))
+    shots = map(shot_of, frames, faces, strict=True)
     for first in shots:  # in stretches, so that no frame is under way at a checkpoint
         yield from parallel_map(draw, chain([first], islice(shots, CHECKPOINT_EVERY - 1)))
         if checkpoints and state.frames % CHECKPOINT_EVERY == 0:

@@ -46,7 +46,7 @@ class Edits:
     participant: int | None = None
 
     @staticmethod
-    def of(edits: Sequence[Edit], faces: list[Face], page: int) -> "Edits":
+    def of(edits: Sequence[Edit], faces: list[Face], page: int) -> Edits:
         named: dict[Do, list[int]] = {do: [] for do in Do}
         for edit in edits:
             if edit.face and edit.face.page == page:

@@ -24,7 +24,7 @@ class PlannedFile:
     references: tuple[Path, ...] = ()  # some files of the labelled person, for their rest and their stand-in
     edits: tuple[Edit, ...] = ()
 
-    def absolute(self) -> "PlannedFile":
+    def absolute(self) -> PlannedFile:
         references = tuple(path.absolute() for path in self.references)
         return replace(
             self, source=self.source.absolute(), target=self.target.absolute(), references=references

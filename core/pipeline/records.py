@@ -24,7 +24,7 @@ class Record:
     review: list[Span]
 
     @staticmethod
-    def parse(line: bytes) -> "Record":
+    def parse(line: bytes) -> Record:
         stored = json.loads(line)
         faces = [
             FaceOutcome(

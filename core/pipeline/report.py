@@ -65,7 +65,7 @@ class Report:
             yield "Skipped files were already done: input, settings, model and output match an earlier run."
         yield from self.notes
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """A row for each input."""
         import pandas as pd
 

@@ -146,7 +146,7 @@ def _photo(photo: Photo, task: Task) -> tuple[FileOutcome, dict[str, bytes | Pat
     )
 
 
-def _clip(clip: "Clip", digest: str, recipe: str, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
+def _clip(clip: Clip, digest: str, recipe: str, task: Task) -> tuple[FileOutcome, dict[str, bytes | Path]]:
     from mien.core.pipeline.checkpoints import Checkpoints
     from mien.core.pipeline.clip import anonymize_clip
 

@@ -105,7 +105,7 @@ class FaceModel:
         return CueReader(self.surface, self.shape_map[0, 2::3])
 
     @cached_property
-    def _texture_basis(self) -> "_Basis":
+    def _texture_basis(self) -> _Basis:
         return _Basis(self.texture_levels.astype(np.float32))
 
     def identity(self, embedding: Array) -> Array:
@@ -169,7 +169,7 @@ class FaceModel:
             np.savez(file, **{f.name: getattr(self, f.name) for f in fields(self)})
 
     @staticmethod
-    def load(path: Path) -> "FaceModel":
+    def load(path: Path) -> FaceModel:
         if not is_current(path):
             raise MienError(
                 f"The model in {path.parent} is from another version of Mien. Give its run's name in place of the "

@@ -96,7 +96,7 @@ def anonymize(
 
 @own_errors()
 def anonymize_files(
-    inputs: "AnyPath | Sequence[AnyPath] | Dataset",
+    inputs: AnyPath | Sequence[AnyPath] | Dataset,
     out: AnyPath,
     *,
     cover: str | None = None,
@@ -204,7 +204,7 @@ def _with_edits(files: list[PlannedFile], corrected: list[FileEdits]) -> list[Pl
     return [replace(file, edits=edits.get(digest, ())) for file, digest in zip(files, digests, strict=True)]
 
 
-def _sources(inputs: "AnyPath | Sequence[AnyPath] | Dataset") -> "tuple[list[Path], Dataset | None]":
+def _sources(inputs: AnyPath | Sequence[AnyPath] | Dataset) -> tuple[list[Path], Dataset | None]:
     if isinstance(inputs, (str, os.PathLike)):
         inputs = [inputs]
     if not isinstance(inputs, Iterable):

@@ -99,8 +99,8 @@ class Upload:
         return _marked(frame.rgb(), []), (clip.size_wh[0], clip.size_wh[1])
 
     def anonymize_clip(
-        self, clip: "Clip", settings: Settings, progress: Progress
-    ) -> tuple["AnonymizedClip", dict[str, bytes], list[bytes]]:
+        self, clip: Clip, settings: Settings, progress: Progress
+    ) -> tuple[AnonymizedClip, dict[str, bytes], list[bytes]]:
         """With the files, and a copy of each that a browser can play."""
         from mien.core.media.playable import playable
         from mien.core.pipeline.clip import anonymize_clip

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -19,7 +19,6 @@ from mien.pages.parts.download import download_button
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-T = TypeVar("T")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 EMOTION, IDENTITY, MUTED = "#0072B2", "#D55E00", "#999999"
 _NAME = (
@@ -80,7 +79,7 @@ def show_verdict(verdict: Verdict, lines: Iterable[str]) -> None:
     show[verdict]("\n\n".join(map(plain, lines)))
 
 
-def with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], total: int, label: str) -> Iterator[T]:
     bar, shown = st.progress(0.0, label), 0
     try:
         for done, item in enumerate(items, 1):
@@ -92,7 +91,7 @@ def with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         bar.empty()
 
 
-def choice(
+def choice[T](
     label: str,
     options: Sequence[T],
     key: str,
@@ -118,7 +117,7 @@ def choice(
     return options[names.index(name)]
 
 
-def download_table(label: str, table: "DataFrame", file_name: str) -> None:
+def download_table(label: str, table: DataFrame, file_name: str) -> None:
     from mien.core.base.tables import as_csv
 
     download_button(label, lambda: as_csv(table), file_name)

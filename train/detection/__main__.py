@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -27,7 +27,6 @@ from mien.train.detection.collages import Collages, ground_in, head_in
 from mien.train.devices import best_device, image_tensor, mixed_precision
 from mien.train.learning.muon import Muon
 
-T = TypeVar("T")
 _SAVE_EVERY = 200  # steps
 
 
@@ -122,7 +121,7 @@ def exported(network: nn.Module, recipe: Recipe, collages: Collages) -> bytes:
     return quantized(content.getvalue(), examples)
 
 
-def _usable(read: Callable[[Path], T | None], paths: Iterable[Path]) -> list[T]:
+def _usable[T](read: Callable[[Path], T | None], paths: Iterable[Path]) -> list[T]:
     return [item for item in parallel_map(read, sorted(paths)) if item is not None]
 
 

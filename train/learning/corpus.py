@@ -31,7 +31,7 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.crops)
 
-    def select(self, chosen: Array) -> "Corpus":
+    def select(self, chosen: Array) -> Corpus:
         return Corpus(**{name: values[chosen] for name, values in vars(self).items()})
 
     def face(self, index: int) -> tuple[Rgb, Mesh]:
@@ -46,7 +46,7 @@ class Corpus:
             save_file(vars(self), scratch)
 
     @staticmethod
-    def load(path: Path) -> "Corpus":
+    def load(path: Path) -> Corpus:
         return Corpus(**load_file(path))
 
 

@@ -35,8 +35,8 @@ _Y, _X = np.mgrid[: SIZE_WH[1], : SIZE_WH[0]]
 def picture(artist: Generative, person: int, emotion: str, take: int) -> Rgb:
     """An invented head on plain shoulders."""
     model, rng = artist.painter.model, np.random.default_rng(person)
-    yaw, pitch, strength = np.random.default_rng([person, list(EXPRESSIONS).index(emotion), take]).normal(
-        size=3
+    yaw, pitch, strength = (
+        np.random.default_rng([person, list(EXPRESSIONS).index(emotion), take]).normal(size=3).tolist()
     )
     wanted = {part: value * (1 + 0.12 * strength) for part, value in EXPRESSIONS[emotion].items()}
     wanted |= {"yaw": 0.2 * yaw, "pitch": 0.2 * pitch, "gaze": 0}

@@ -117,7 +117,9 @@ def _put_on_glasses(crop: Rgb, mesh: Mesh, rng: np.random.Generator, darkness: f
 
 
 def _blotches(size: int, rng: np.random.Generator) -> Array:
-    return cv2.resize(rng.normal(size=rng.integers(4, 24, 2)), (size, size), interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(
+        rng.normal(size=rng.integers(4, 24, 2).tolist()), (size, size), interpolation=cv2.INTER_CUBIC
+    )
 
 
 def _lay(crop: Rgb, outline: Array, colours: Array, opacity: float, rng: np.random.Generator) -> None:

@@ -34,7 +34,7 @@ class Eyes:
         examples: Shown,
         look: Callable[[Rgb], Array],
         recipe: Recipe,
-        start: "Eyes | None" = None,
+        start: Eyes | None = None,
     ) -> None:
         self._subjects, self._look = subjects, look
         folds = _by_fold(subjects, examples, examples.view(look), KNOWN)

@@ -56,7 +56,7 @@ class Judge:
     """With `mixed`, it trains on blends of two people, which leaves only what a class has in common."""
 
     def __init__(
-        self, views: Array, labels: Array, recipe: Recipe, mixed: bool = False, start: "Judge | None" = None
+        self, views: Array, labels: Array, recipe: Recipe, mixed: bool = False, start: Judge | None = None
     ) -> None:
         """It learns on from `start`, a judge of the same shape, where there is one."""
         self._device, self._start = best_device(), start

@@ -47,7 +47,7 @@ class CellTask:
     stop: threading.Event | None = None
 
 
-_benches: dict[object, "Bench"] = {}  # the last one; its judges take minutes to train
+_benches: dict[object, Bench] = {}  # the last one; its judges take minutes to train
 _one_at_a_time = threading.Lock()  # torch's seed is the process's
 
 

@@ -22,7 +22,7 @@ class Shown:
     heads: list[Rgb]
 
     @staticmethod
-    def clear(subjects: Subjects) -> "Shown":
+    def clear(subjects: Subjects) -> Shown:
         return Shown(np.arange(len(subjects.heads)), subjects.heads)
 
     def view(self, look: Callable[[Rgb], Array]) -> Array:

@@ -19,7 +19,7 @@ def written_readings(path: Path) -> pd.DataFrame | None:
     """Those of the person with the most of them, where `path` is a measures file."""
     try:
         table = pd.read_csv(path, usecols=["person", *MEASURES], dtype="float32").dropna(subset="yaw")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return table[table.person == table.person.mode()[0]][list(MEASURES)] if len(table) else None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import TypeVar
 
 from mien.core.base.errors import MienError, NotMedia, in_one_line
 from mien.core.base.models import ModelError
@@ -17,8 +16,6 @@ from mien.core.evaluation.audit.strangers import mark_matches
 from mien.core.media.contents import is_plain_text
 from mien.core.media.formats import named_as_media
 
-T = TypeVar("T")
-R = TypeVar("R")
 EXTRA_FRAMES = 2  # some tools repeat or drop the last
 
 
@@ -72,7 +69,7 @@ def audit_media(
     return audit
 
 
-def _each(
+def _each[T, R](
     work: Callable[[T, Progress], R], files: list[T], progress: Progress, label: str
 ) -> Iterator[tuple[T, R | str]]:
     """With each file, its result or what is wrong with it."""

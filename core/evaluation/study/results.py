@@ -139,7 +139,7 @@ def create_study(
     datasets: list[Dataset],
     quick: bool,
     cluster: str | None = None,
-    compare: Mapping[str, "Tool"] | None = None,
+    compare: Mapping[str, Tool] | None = None,
     recognizer: Path | None = None,
 ) -> Job:
     """The same data sets give the same study, with whatever it had finished."""

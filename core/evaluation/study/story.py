@@ -77,7 +77,7 @@ class Story:
         points = points.assign(title=[titles.get(method, title) for method, title in points.title.items()])
         return TEMPLATES.get_template("bars.html").render(points=points.to_dict("records"))
 
-    def _share(self, point: "pd.Series | pd.DataFrame", kind: str) -> str:
+    def _share(self, point: pd.Series | pd.DataFrame, kind: str) -> str:
         """Of the way from guessing to untouched photos."""
         chance = self._clear[f"{kind}_chance"]
         if self._clear[kind] <= chance:

@@ -67,13 +67,13 @@ def subjects_of(dataset: Dataset, protocol: Protocol) -> Subjects:
         to_head = judge_views.to_head(landmarks)
         return geometry.crop(image, to_head, judge_views.HEAD), geometry.transform(to_head, landmarks)
 
-    marks, photos = dataset.measurements["landmarks"].astype(float), np.unique(rows)
+    marks, photos = dataset.measurements["landmarks"].astype(float), np.unique(rows).tolist()
     clear = dict(
         zip(photos, parallel_map(lambda row: aligned(dataset.image(row), marks[row]), photos), strict=True)
     )
 
     def prepare(index: int) -> tuple[Rgb, Array, list[Face]]:
-        head, points = clear[rows[index]]
+        head, points = clear[int(rows[index])]
         if not strict:
             head, points = aligned(*augment(head, points, np.random.default_rng(index)))
         return head, points, find_faces(head)[:1]

@@ -14,7 +14,7 @@ WORST, FACE_ALONE = "worst", "face"
 LABELS = {FACE_ALONE: "Face alone, worst attacker", WORST: "Whole picture, worst attacker"}
 THESIS = "R. Ramesh, Emotion Detection with Privacy Preservation Using Adversarial Learning, MS thesis, Texas A&M University, 2021"
 GENERATORS = {
-    cells.THESIS_GAN: "the thesis's GAN, fine-tuned on the set that was ranked (for all 68, on the one tested)",
+    cells.THESIS_GAN: "the thesis's GAN, which a full study fine-tunes on the set that was ranked (for all 68, on the one tested)",
     "landmarks": "Mien's generator, which saw neither set",
 }
 _ACROSS = (CLEAR, "default", cells.PORTRAIT, cells.THESIS_GAN)

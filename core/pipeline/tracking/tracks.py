@@ -51,7 +51,7 @@ class Track:
     posed: bool = False  # its head's pose was trusted there
     # By the user's edits:
     wishes: list[Do] = field(default_factory=list)
-    joined: "Track | None" = None
+    joined: Track | None = None
     ends: float = np.inf
 
     @property
@@ -71,7 +71,7 @@ class Track:
         return self.is_print or fluke or (not self.sure and 2 * self.on_hands > self.evidence)
 
     @property
-    def person(self) -> "Track":
+    def person(self) -> Track:
         """The first of the tracks that the user has joined."""
         return self.joined.person if self.joined else self
 
