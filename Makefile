@@ -9,7 +9,7 @@ run: setup
 	$(BIN)/mien app
 
 test: setup
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist worksteal
 
 test-slow: setup
 	$(BIN)/pytest -m slow

@@ -86,7 +86,7 @@ def _clip(hardship: str, composition: Composition, rng: np.random.Generator) -> 
     with tempfile.TemporaryDirectory() as folder:
         with av.open(source := Path(folder, "a.mp4"), "w") as container:
             stream = container.add_stream("libx264", 25, {"preset": "superfast", "crf": "17"})
-            stream.height, stream.width = composition.ground.shape[:2]
+            stream.cctx.height, stream.cctx.width = composition.ground.shape[:2]
             for moment in moments:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(moment.rendered(), "rgb24")))
             container.mux(stream.encode())

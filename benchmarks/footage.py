@@ -62,6 +62,6 @@ def write_clip(path: Path, frames: Iterable[Rgb]) -> None:
         stream = container.add_stream("libx264", 30, {"preset": "superfast"})
         for index, rgb in enumerate(frames):
             if not index:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.cctx.height, stream.cctx.width = rgb.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         container.mux(stream.encode())

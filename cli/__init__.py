@@ -38,7 +38,7 @@ def main() -> None:
 
 
 @app.callback(invoke_without_command=True)
-def mien(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+def mien(version: Annotated[bool, Option("--version", description="Print the version.")] = False) -> None:
     """Replace faces with invented people who wear the same expression."""
     if version:
         say(f"mien {__version__}")

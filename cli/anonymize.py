@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Overwrite = Annotated[
     bool,
-    Option("--overwrite", help="Also replace files in OUT that Mien did not make from the same input."),
+    Option(
+        "--overwrite", description="Also replace files in OUT that Mien did not make from the same input."
+    ),
 ]
 
 
@@ -26,63 +28,70 @@ Overwrite = Annotated[
 def anonymize(
     inputs: Annotated[
         list[Path],
-        Argument(metavar="INPUT...", help="Photos, videos and folders of them, or an imported set's name."),
+        Argument(
+            metavar="INPUT...", description="Photos, videos and folders of them, or an imported set's name."
+        ),
     ],
-    out: Annotated[Path, Option("--out", "-o", help="A folder, or a file for one input.")],
+    out: Annotated[Path, Option("--out", "-o", description="A folder, or a file for one input.")],
     method: Annotated[
-        Method, Option(case_sensitive=False, help="All but the default are for comparison.")
+        Method, Option(case_sensitive=False, description="All but the default are for comparison.")
     ] = Method.DEFAULT,
     cover: Annotated[
         CoverName | None,
         Option(
             case_sensitive=False,
-            help="'face' keeps hair, body and background; 'portrait' writes the new faces alone; 'scene' draws each person on a plain ground, and keeps no pixel. By default 'face', and for an imported set 'portrait'.",
+            description="'face' keeps hair, body and background; 'portrait' writes the new faces alone; 'scene' draws each person on a plain ground, and keeps no pixel. By default 'face', and for an imported set 'portrait'.",
         ),
     ] = None,
     model: Annotated[
         str | None,
-        Option(metavar="RUN", help="A finished run, or a model's folder, in place of the default."),
+        Option(metavar="RUN", description="A finished run, or a model's folder, in place of the default."),
     ] = None,
     landmarks: Annotated[
         str | None,
-        Option(metavar="SET", help="For --method landmarks: a set's name, or indices such as 48-67."),
+        Option(metavar="SET", description="For --method landmarks: a set's name, or indices such as 48-67."),
     ] = None,
     privacy: Annotated[
-        float, Option(min=0, max=1, help="0 keeps the whole expression; 1 only pose, parted lips and smile.")
+        float,
+        Option(ge=0, le=1, description="0 keeps the whole expression; 1 only pose, parted lips and smile."),
     ] = 0,
     key_file: Annotated[
         Path | None,
         Option(
-            exists=True, dir_okay=False, help="A secret that makes the stand-ins repeatable. Or set MIEN_KEY."
+            exists=True,
+            dir_okay=False,
+            description="A secret that makes the stand-ins repeatable. Or set MIEN_KEY.",
         ),
     ] = None,
     linkable: Annotated[
-        bool, Option("--linkable", help="Keep one stand-in for each labelled person: pseudonymize.")
+        bool, Option("--linkable", description="Keep one stand-in for each labelled person: pseudonymize.")
     ] = False,
     keep_audio: Annotated[
-        bool, Option("--keep-audio", help="Keep a video's sound, which identifies people.")
+        bool, Option("--keep-audio", description="Keep a video's sound, which identifies people.")
     ] = False,
     cluster: Cluster = None,
     keep_faceless: Annotated[
-        bool, Option("--keep-faceless", help="Also write files in which no face was found.")
+        bool, Option("--keep-faceless", description="Also write files in which no face was found.")
     ] = False,
     edits: EditsFile = None,
     measures: Annotated[
-        bool, Option("--measures", help="Write a CSV of pose, gaze and blendshapes beside each output.")
+        bool,
+        Option("--measures", description="Write a CSV of pose, gaze and blendshapes beside each output."),
     ] = False,
     report: Annotated[
-        Path | None, Option(metavar="FILE.json", help="Write what was done to each file and face.")
+        Path | None, Option(metavar="FILE.json", description="Write what was done to each file and face.")
     ] = None,
     overwrite: Overwrite = False,
     layout: Annotated[
-        FolderLayout | None, Option(help="For --linkable: what the names in a folder's paths stand for.")
+        FolderLayout | None,
+        Option(description="For --linkable: what the names in a folder's paths stand for."),
     ] = None,
     confirmed_labels: Annotated[
         list[str] | None,
         Option(
             "--confirm-label",
             metavar="LABEL",
-            help="For an imported set: publish this label, which Mien doesn't know.",
+            description="For an imported set: publish this label, which Mien doesn't know.",
         ),
     ] = None,
     keep_labels: Annotated[
@@ -90,7 +99,7 @@ def anonymize(
         Option(
             "--keep-label",
             metavar="NAME",
-            help="For an imported set: keep this column of its labels, unless it singles people out.",
+            description="For an imported set: keep this column of its labels, unless it singles people out.",
         ),
     ] = None,
     recognizer: Annotated[
@@ -144,30 +153,36 @@ def finish(report: Report) -> None:
 @app.command()
 def alter(
     inputs: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Photos and folders; with --k, one labelled set.")
+        list[Path],
+        Argument(metavar="INPUT...", description="Photos and folders; with --k, one labelled set."),
     ],
-    out: Annotated[Path, Option("--out", "-o", help="A folder, or a file for one input.")],
-    gender: Annotated[str | None, Option(help="keep, neutralise, female or male.")] = None,
-    age: Annotated[str | None, Option(help="keep, neutralise, young, middle or old.")] = None,
+    out: Annotated[Path, Option("--out", "-o", description="A folder, or a file for one input.")],
+    gender: Annotated[str | None, Option(description="keep, neutralise, female or male.")] = None,
+    age: Annotated[str | None, Option(description="keep, neutralise, young, middle or old.")] = None,
     race: Annotated[
-        str | None, Option(help="keep, neutralise, or one of FairFace's labels, such as 'East Asian'.")
+        str | None, Option(description="keep, neutralise, or one of FairFace's labels, such as 'East Asian'.")
     ] = None,
     others: Annotated[
-        list[str] | None, Option("--set", metavar="MODE=CLASS", help="Any other mode of the model.")
+        list[str] | None, Option("--set", metavar="MODE=CLASS", description="Any other mode of the model.")
     ] = None,
-    identity: Annotated[bool, Option("--identity", help="Replace the identity, irreversibly.")] = False,
-    intensity: Annotated[float, Option(min=0, max=3)] = 2.0,
+    identity: Annotated[
+        bool, Option("--identity", description="Replace the identity, irreversibly.")
+    ] = False,
+    intensity: Annotated[float, Option(ge=0, le=3)] = 2.0,
     model: Annotated[
-        str | None, Option(metavar="NAME", help="A model from `mien data fit-attributes`.")
+        str | None, Option(metavar="NAME", description="A model from `mien data fit-attributes`.")
     ] = None,
-    key_file: Annotated[Path | None, Option(exists=True, dir_okay=False, help="As for anonymize.")] = None,
+    key_file: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, description="As for anonymize.")
+    ] = None,
     k: Annotated[
-        int | None, Option("--k", min=2, help="Give at least this many people one new identity residual.")
+        int | None,
+        Option("--k", ge=2, description="Give at least this many people one new identity residual."),
     ] = None,
-    sensitive: Annotated[str | None, Option(help="The attribute that --l and --t protect.")] = None,
-    diversity: Annotated[int, Option("--l", min=1, help="Its values in each group, at least.")] = 1,
+    sensitive: Annotated[str | None, Option(description="The attribute that --l and --t protect.")] = None,
+    diversity: Annotated[int, Option("--l", ge=1, description="Its values in each group, at least.")] = 1,
     closeness: Annotated[
-        float, Option("--t", min=0, max=1, help="A group's distance from the whole set, at most.")
+        float, Option("--t", ge=0, le=1, description="A group's distance from the whole set, at most.")
     ] = 1,
     overwrite: Overwrite = False,
 ) -> None:

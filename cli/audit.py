@@ -19,7 +19,9 @@ def audit(
     recognizer: Annotated[
         Path | None, recognizer_option("An ArcFace-style recogniser. By default, SFace.")
     ] = None,
-    report: Annotated[Path | None, Option(metavar="FILE.csv", help="Write each face's figures.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.csv", description="Write each face's figures.")
+    ] = None,
 ) -> None:
     """Check any tool's output against the originals. Exit status 0: passed; 1: failed; 3: not verified."""
     from mien.core.workflows import auditing

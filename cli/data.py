@@ -12,22 +12,26 @@ from mien.core.base.choices import FolderLayout, ReferenceFrame
 from mien.core.base.edits import read_edits
 
 app = typer.Typer()
-data = typer.Typer(no_args_is_help=True, help="Import, inspect and delete labelled face sets.")
+data = typer.Typer(no_args_is_help=True, description="Import, inspect and delete labelled face sets.")
 app.add_typer(data, name="data")
-Column = Annotated[str | None, Option(metavar="HEADING", help="The manifest's column for it, or 'none'.")]
+Column = Annotated[
+    str | None, Option(metavar="HEADING", description="The manifest's column for it, or 'none'.")
+]
 
 
 @app.command()
 def rank(
     dataset: DatasetName,
     frame: Annotated[
-        ReferenceFrame, Option(case_sensitive=False, help="What positions are measured against.")
+        ReferenceFrame, Option(case_sensitive=False, description="What positions are measured against.")
     ] = ReferenceFrame.ALIGNED,
-    top: Annotated[int, Option(metavar="K", min=1, max=68)] = 12,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    save: Annotated[str | None, Option(metavar="NAME", help="Save the top K as a landmark set.")] = None,
+    top: Annotated[int, Option(metavar="K", ge=1, le=68)] = 12,
+    as_json: Annotated[bool, Option("--json", description="Print JSON.")] = False,
+    save: Annotated[
+        str | None, Option(metavar="NAME", description="Save the top K as a landmark set.")
+    ] = None,
     record: Annotated[
-        Path | None, Option(metavar="FILE.json", help="Write the aggregate analysis in all frames.")
+        Path | None, Option(metavar="FILE.json", description="Write the aggregate analysis in all frames.")
     ] = None,
     all_views: AllViews = False,
     keep_duplicates: KeepDuplicates = False,
@@ -69,27 +73,28 @@ def rank(
 
 @data.command("import")
 def import_data(
-    source: Annotated[Path, Argument(help="A folder, a zip or a manifest.")],
-    name: Annotated[str | None, Option(help="By default, the folder's or the zip's.")] = None,
+    source: Annotated[Path, Argument(description="A folder, a zip or a manifest.")],
+    name: Annotated[str | None, Option(description="By default, the folder's or the zip's.")] = None,
     all_views: AllViews = False,
     keep_duplicates: KeepDuplicates = False,
     min_confidence: Annotated[
         float | None,
         Option(
-            min=0,
-            max=1,
-            help="Drop faces with a smaller share of their landmarks inside the face's box. 0.95 for FDF, else 0.",
+            ge=0,
+            le=1,
+            description="Drop faces with a smaller share of their landmarks inside the face's box. 0.95 for FDF, else 0.",
         ),
     ] = None,
     layout: Annotated[
-        FolderLayout | None, Option(help="What the last names of a photo's path stand for, where Mien asks.")
+        FolderLayout | None,
+        Option(description="What the last names of a photo's path stand for, where Mien asks."),
     ] = None,
     file_column: Column = None,
     person_column: Column = None,
     emotion_column: Column = None,
     edits: EditsFile = None,
     only_preview: Annotated[
-        bool, Option("--preview", help="Say how it is understood, and import nothing.")
+        bool, Option("--preview", description="Say how it is understood, and import nothing.")
     ] = False,
 ) -> None:
     """Say how a labelled set is understood, copy it into the workspace and find its landmarks."""
@@ -152,7 +157,7 @@ def show_data(dataset: DatasetName) -> None:
 @data.command("delete")
 def delete_data(
     name: str,
-    person: Annotated[str | None, Option(help="Only this person, who withdraws consent.")] = None,
+    person: Annotated[str | None, Option(description="Only this person, who withdraws consent.")] = None,
     yes: Yes = False,
 ) -> None:
     """Delete a set, or one person in it, with everything derived from them."""
@@ -169,9 +174,10 @@ def delete_data(
 def fit_attributes(
     dataset: DatasetName,
     modes: Annotated[
-        list[str], Argument(metavar="ATTRIBUTE...", help="Attribute labels of the set, such as gender.")
+        list[str],
+        Argument(metavar="ATTRIBUTE...", description="Attribute labels of the set, such as gender."),
     ],
-    name: Annotated[str, Option(help="The name that `mien alter --model` takes.")],
+    name: Annotated[str, Option(description="The name that `mien alter --model` takes.")],
 ) -> None:
     """Fit an attribute model for `mien alter` on a set of your own."""
     from mien.core.datasets.store import imported

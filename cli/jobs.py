@@ -15,28 +15,34 @@ if TYPE_CHECKING:
     from mien.core.jobs.status import Job, Status
 
 app = typer.Typer()
-jobs = typer.Typer(no_args_is_help=True, help="List, follow, cancel, resume and delete runs and studies.")
+jobs = typer.Typer(
+    no_args_is_help=True, description="List, follow, cancel, resume and delete runs and studies."
+)
 app.add_typer(jobs, name="jobs")
 _DEVICE = Option(
-    case_sensitive=False, help="What torch runs on. auto takes a GPU that works, or else the CPU."
+    case_sensitive=False, description="What torch runs on. auto takes a GPU that works, or else the CPU."
 )
 
 
 @app.command()
 def train(
     dataset: DatasetName,
-    name: Annotated[str | None, Option(help="The run's name, which --model takes.")] = None,
+    name: Annotated[str | None, Option(description="The run's name, which --model takes.")] = None,
     preset: Annotated[Preset, Option(case_sensitive=False)] = Preset.COMPACT,
     start: Annotated[
-        str | None, Option("--from", metavar="RUN", help="'default', 'scratch' or a finished run.")
+        str | None, Option("--from", metavar="RUN", description="'default', 'scratch' or a finished run.")
     ] = None,
     landmarks: Annotated[
-        str | None, Option(metavar="SET", help="Train to draw from these landmarks.")
+        str | None, Option(metavar="SET", description="Train to draw from these landmarks.")
     ] = None,
-    weighted: Annotated[bool, Option("--weighted", help="Weight them by their composite scores.")] = False,
-    images: Annotated[int | None, Option(help="Stop after this many, if it has not converged.")] = None,
+    weighted: Annotated[
+        bool, Option("--weighted", description="Weight them by their composite scores.")
+    ] = False,
+    images: Annotated[
+        int | None, Option(description="Stop after this many, if it has not converged.")
+    ] = None,
     device: Annotated[Device, _DEVICE] = Device.AUTO,
-    detach: Annotated[bool, Option("--detach", help="Queue it and return at once.")] = False,
+    detach: Annotated[bool, Option("--detach", description="Queue it and return at once.")] = False,
 ) -> None:
     """Pre-train or fine-tune a generator, as a job that outlives this command."""
     from mien.core.datasets.store import imported
@@ -53,26 +59,35 @@ def train(
 @app.command()
 def study(
     out: Annotated[
-        Path, Option("--out", "-o", metavar="DIR", file_okay=False, help="For the tables and the report.")
+        Path,
+        Option("--out", "-o", metavar="DIR", file_okay=False, description="For the tables and the report."),
     ],
     datasets: Annotated[
         list[str] | None,
-        Argument(metavar="[DATASET]...", help="By default, every imported set with emotions."),
+        Argument(metavar="[DATASET]...", description="By default, every imported set with emotions."),
     ] = None,
     quick: Annotated[
         bool,
-        Option("--quick", help="Strict protocol only, narrow judges and no attacker that trains on outputs."),
+        Option(
+            "--quick",
+            description="Strict protocol only, narrow judges and no attacker that trains on outputs.",
+        ),
     ] = False,
     compare: Annotated[
         list[str] | None,
         Option(
             metavar="NAME=FOLDER",
-            help="Judge another tool's outputs too. They are named as their photos are.",
+            description="Judge another tool's outputs too. They are named as their photos are.",
         ),
     ] = None,
     recognizer: Annotated[
         Path | None,
-        Option(metavar="FILE.onnx", exists=True, dir_okay=False, help="A face recogniser for the attackers."),
+        Option(
+            metavar="FILE.onnx",
+            exists=True,
+            dir_okay=False,
+            description="A face recogniser for the attackers.",
+        ),
     ] = None,
     cluster: Cluster = None,
     device: Annotated[Device, _DEVICE] = Device.AUTO,

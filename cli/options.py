@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 DatasetName = Annotated[
-    str, Argument(metavar="DATASET", help="An imported set's name, or a folder, zip or manifest.")
+    str, Argument(metavar="DATASET", description="An imported set's name, or a folder, zip or manifest.")
 ]
-AllViews = Annotated[bool, Option("--all-views", help="Use the side views of London and KDEF too.")]
+AllViews = Annotated[bool, Option("--all-views", description="Use the side views of London and KDEF too.")]
 KeepDuplicates = Annotated[
-    bool, Option("--keep-duplicates", help="Keep copies of one picture, as the thesis does.")
+    bool, Option("--keep-duplicates", description="Keep copies of one picture, as the thesis does.")
 ]
 EditsFile = Annotated[
     Path | None,
@@ -18,15 +18,17 @@ EditsFile = Annotated[
         metavar="FILE.json",
         exists=True,
         dir_okay=False,
-        help="Corrections, as the Anonymize page saves them: who is the participant, who stays visible, and more.",
+        description="Corrections, as the Anonymize page saves them: who is the participant, who stays visible, and more.",
     ),
 ]
 Cluster = Annotated[
     str | None,
-    Option(metavar="ADDRESS", help="Your Dask scheduler: tls://HOST:PORT, or tcp:// on this computer."),
+    Option(
+        metavar="ADDRESS", description="Your Dask scheduler: tls://HOST:PORT, or tcp:// on this computer."
+    ),
 ]
-Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
+Yes = Annotated[bool, Option("--yes", "-y", description="Don't ask first.")]
 
 
-def recognizer_option(help: str) -> Any:
-    return Option(metavar="FILE.onnx", exists=True, dir_okay=False, help=help)
+def recognizer_option(description: str) -> Any:
+    return Option(metavar="FILE.onnx", exists=True, dir_okay=False, description=description)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from mien.core.base.models import ASSETS
 
-CODECS = {".webm": "libvpx-vp9", ".avi": "mpeg4"}
+CODECS = {".webm": ("libvpx-vp9", {"crf": "12", "cpu-used": "8"}), ".avi": ("mpeg4", {})}
 SECRET = "Jane Doe, ward 7"
 
 
@@ -34,12 +34,11 @@ def write_clip(
     height, width = frames[0].shape[:2]
     with av.open(str(path), "w") as container:
         container.metadata["title"] = SECRET
-        stream = container.add_stream(
-            CODECS.get(path.suffix, "libx264"), Fraction(30000, 1001), {"crf": "12", "cpu-used": "8"}
-        )
-        stream.width, stream.height, stream.bit_rate = width, height, 2_000_000
-        stream.pix_fmt = "yuv444p" if width % 2 and path.suffix not in CODECS else "yuv420p"
-        stream.time_base = stream.codec_context.time_base = time_base
+        codec, options = CODECS.get(path.suffix, ("libx264", {"crf": "12"}))
+        stream = container.add_stream(codec, Fraction(30000, 1001), options)
+        stream.cctx.width, stream.cctx.height, stream.cctx.bit_rate = width, height, 2_000_000
+        stream.cctx.pix_fmt = "yuv444p" if width % 2 and path.suffix not in CODECS else "yuv420p"
+        stream.time_base = stream.cctx.time_base = time_base
         if rotation or mirrored:
             stream.set_display_rotation(rotation, hflip=mirrored)
         voice = container.add_stream("aac", 16000, layout="mono") if sound else None
@@ -64,10 +63,10 @@ def record(
     """As a recorder would. The first `silent` frames have no sound. `tags` are set on the encoder and on each frame."""
     with av.open(str(path), "w", muxer) as container:
         stream = container.add_stream(codec, rate, options or {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.bit_rate = pixels, 4_000_000
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.bit_rate = pixels, 4_000_000
         for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         voice = container.add_stream(sound, 48000, layout="stereo", bit_rate=128_000) if sound else None
         for number, image in enumerate(frames, start):
             frame = av.VideoFrame.from_ndarray(image, "rgb24" if image.dtype == np.uint8 else "rgb48le")
@@ -95,7 +94,7 @@ def interlaced(path, frames):
     ).configure()
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg2video", 25, {"flags": "+ildct+ilme", "qmax": "2"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv422p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = width, height, "yuv422p"
         for number, image in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
             frame.pts = number

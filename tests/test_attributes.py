@@ -107,6 +107,7 @@ def test_a_shared_identity_keeps_only_the_modes_and_an_own_one_the_expression_to
     assert np.abs(alone[48:] - code).mean() < 0.5 * np.abs(alter.vector(real, donor)[48:] - code).mean()
 
 
+@pytest.mark.slow
 def test_a_guarantee_is_verified_on_what_is_drawn(monkeypatch):
     def groups():
         shared = SharedResiduals(

@@ -121,6 +121,7 @@ def test_photos_and_clips_do_not_become_each_other(mien):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupted_run_stops_soon_and_leaves_nothing(home, stop):
     write_clip(Path("a.mp4"), FRAMES * 100)
     command = [Path(sys.executable).with_name("mien"), "anonymize", "a.mp4", "-o", "out"]

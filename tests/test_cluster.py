@@ -69,6 +69,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
 
 
+@pytest.mark.slow
 def test_a_cluster_writes_what_a_local_run_does_though_a_worker_is_killed(
     cluster, settings, tmp_path, monkeypatch
 ):

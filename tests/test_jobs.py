@@ -76,6 +76,7 @@ def test_a_killed_job_resumes_and_its_model_anonymizes(mien, no_lpips, home, tmp
     assert code == 0 and "6 redrawn" in printed
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_loses_no_epoch(job, monkeypatch):
     def full():
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -161,6 +162,7 @@ def test_convergence(errors, expected):
     )
 
 
+@pytest.mark.slow
 def test_a_model_that_redraws_a_training_person_fails_the_check(face):
     demo, [learned] = store.load_dataset("demo"), find_faces(face)
 

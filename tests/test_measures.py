@@ -54,6 +54,7 @@ def test_what_was_unseen_has_no_reading(face):
     assert cells["unseen"] == "mouth" and cells["jawOpen"] is None and cells["eyeBlinkLeft"] is not None
 
 
+@pytest.mark.slow
 def test_the_audit_attacks_the_files_and_raw_readings_lose(mien):
     for person in sorted((ASSETS / "demo").iterdir())[:4]:
         for photo in person.glob("*/1.jpg"):

@@ -20,6 +20,7 @@ from mien.core.pipeline.outcomes import Action
 from mien.core.pipeline.photo import anonymize_image
 
 
+@pytest.mark.slow
 def test_faces_in_the_wild_are_found(real):
     found = list(
         parallel_map(lambda path: bool(detect(read_rgb(path))), (real / "data/fairface/val").iterdir())

@@ -47,6 +47,7 @@ def sound_of(path):
 @pytest.mark.parametrize(
     "name, cover", [("a.mp4", "face"), ("a.mkv", "portrait"), ("a.webm", "scene"), ("a.avi", "face")]
 )
+@pytest.mark.slow
 def test_a_resumed_clip_is_the_one_that_a_whole_run_gives(home, name, cover):
     write_clip(Path(name), FRAMES, sound=name in ("a.mp4", "a.mkv"))
     options = {"cover": cover, "key": KEY, "keep_audio": True, "measures": True}

@@ -157,6 +157,7 @@ def signing(real, name, frames):
     return [frame.rgb() for frame in Clip(real / f"data/video/asl_{name}.mkv").frames()][frames]
 
 
+@pytest.mark.slow
 def test_signers_in_one_room_are_told_apart_across_cuts_and_a_shirt_is_nobody(through, real):
     parts = [("brother", np.s_[-12:]), ("eat", np.s_[:]), ("help", np.s_[:12]), ("milk", np.s_[:8])]
     _, report = through([frame for part in parts for frame in signing(real, *part)])

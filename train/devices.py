@@ -55,9 +55,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def image_tensor(images: Array, device: torch.device) -> Tensor:
     """(n, height, width, channels) uint8 as (n, channels, height, width) in [-1, 1]."""
-    return (
-        torch.as_tensor(images).to(device, non_blocking=True).permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
-    )
+    return torch.from_numpy(images).to(device).permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
 
 
 def device_name() -> str:

@@ -22,7 +22,9 @@ class Animation(Clip):
             content, last_ms = _repacked(image, int(self._has_poster))
         super().__init__(content)
         self.kind, loops = str(image.format), str(image.info.get("loop", 0))
-        self.muxer_options = {"plays": loops, "final_delay": f"{last_ms}/1000", "loop": loops}
+        self.muxer_options = (
+            {"plays": loops, "final_delay": f"{last_ms}/1000"} if self.kind == "PNG" else {"loop": loops}
+        )
 
     def has_unread_pictures(self) -> bool:
         return self._has_poster
@@ -40,9 +42,9 @@ def _repacked(image: Image.Image, first: int) -> tuple[bytes, int]:
         to_srgb = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "RGBA", "RGBA")
     with av.open(content := io.BytesIO(), "w", "mov") as container:
         stream = container.add_stream("png", options={"compression_level": "1"})
-        stream.width, stream.height, stream.pix_fmt = *image.size, "rgba"
-        stream.thread_type = "NONE"  # so that each frame's packet comes at once
-        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *image.size, "rgba"
+        stream.cctx.thread_type = "NONE"  # so that each frame's packet comes at once
+        stream.time_base = stream.cctx.time_base = Fraction(1, 1000)
         for index in range(first, count):
             image.seek(index)
             frame = image.convert("RGBA")

@@ -71,14 +71,15 @@ class ClipWriter(ExitStack):
         if kind in ("AVI", "GIF") and kind != clip.kind:
             raise MienError(f"a {kind} file can't hold its timestamps; choose MP4, MOV, MKV or WebM")
         muxer, codec, options = _WRITERS[kind]
-        exact = {"movie_timescale": str(clip.time_base.denominator), "fflags": "+bitexact"}
+        exact = {"fflags": "+bitexact"}
+        exact |= {"movie_timescale": str(clip.time_base.denominator)} if kind in ("MP4", "MOV") else {}
         exact |= clip.muxer_options if kind == clip.kind else {}
         self._container = self.enter_context(
             av.open(self.enter_context(path.open("wb")), "w", muxer, container_options=exact)
         )
         stream = self._container.add_stream(codec, clip.rate, options)
         assert isinstance(stream, av.VideoStream)
-        self._stream, self._time_base, context = stream, clip.time_base, stream.codec_context
+        self._stream, self._time_base, context = stream, clip.time_base, stream.cctx
         stream.time_base = context.time_base = clip.time_base
         context.width, context.height = (portrait_side,) * 2 if portrait_side else clip.size_wh
         odd = codec == "libx264" and (context.width % 2 or context.height % 2)

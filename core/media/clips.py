@@ -71,7 +71,7 @@ class Clip:
         self.muxer_options: dict[str, str] = {}  # for a copy in its own format
         with self.opened() as container:
             stream = video_of(container)
-            if stream.width * stream.height > MAX_PIXELS:
+            if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
                 raise MienError("its frames are larger than the limit of 8192 by 4320 pixels")
             self.kind = kind_of(container)
             self.time_base = as_fraction(stream.time_base) or Fraction(1, 1000)
@@ -92,7 +92,7 @@ class Clip:
     def frames(self) -> Iterator[Frame]:
         with self.opened() as container:
             stream, clock = video_of(container), Clock(container, self.time_base)
-            stream.thread_type = "AUTO"
+            stream.cctx.thread_type = "AUTO"
             usual = max(1, round(1 / self.rate / self.time_base))
             pictures = (
                 picture for packet in packets_of(container, stream) for picture in stream.decode(packet)
@@ -100,10 +100,10 @@ class Clip:
             for index, picture in enumerate(pictures):
                 stamp, duration = picture.pts, picture.duration or usual
                 if self.kind == "AVI":  # it stores no times; its frames simply follow each other
-                    stamp = None if stream.has_b_frames else picture.dts
+                    stamp = None if stream.cctx.has_b_frames else picture.dts
                 elif container.format.name == "asf":  # it stores times in the order of decoding
                     stamp = picture.dts
-                pts, field = clock.time_of(stamp, duration), first_field(picture, stream.codec_context)
+                pts, field = clock.time_of(stamp, duration), first_field(picture, stream.cctx)
                 yield Frame(index, pts, duration, float(pts * self.time_base), picture, self, field)
 
     def kind_for(self, name: PurePath) -> str:

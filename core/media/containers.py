@@ -43,7 +43,7 @@ def kind_of(container: InputContainer) -> str:
 def video_of(container: InputContainer) -> av.VideoStream:
     for stream in container.streams.video:
         if not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.codec_context is None:
+            if stream.cctx is None:
                 raise MienError("its video is in a codec that Mien can't decode")
             return stream
     raise (OnlySound if container.streams.audio else NotMedia)("it holds no video")

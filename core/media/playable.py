@@ -17,7 +17,7 @@ def playable(path: Path) -> bytes:
         clip = Animation(path)
     with clip.opened() as source, av.open(content := io.BytesIO(), "w", "mp4") as target:
         stream = source.streams.video[0]
-        if stream.codec_context.name == "h264" and stream.pix_fmt == "yuv420p" and clip.kind != "AVI":
+        if stream.cctx.name == "h264" and stream.cctx.pix_fmt == "yuv420p" and clip.kind != "AVI":
             copy = target.add_stream_from_template(stream)
             for packet in source.demux(stream):
                 if packet.size:
@@ -25,8 +25,8 @@ def playable(path: Path) -> bytes:
                     target.mux(packet)
         else:
             copy = target.add_stream("libx264", clip.rate, {"preset": "ultrafast", "crf": "22"})
-            copy.width, copy.height = (max(2, side // 2 * 2) for side in clip.size_wh)
-            copy.time_base = copy.codec_context.time_base = clip.time_base
+            copy.cctx.width, copy.cctx.height = (max(2, side // 2 * 2) for side in clip.size_wh)
+            copy.time_base = copy.cctx.time_base = clip.time_base
             for frame in clip.frames():
                 frame.picture.pts = frame.pts
                 target.mux(copy.encode(frame.picture))

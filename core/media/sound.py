@@ -18,12 +18,14 @@ def sound_packets(
     source: InputContainer, target: OutputContainer, kind: str, converted: bool
 ) -> Iterator[av.Packet]:
     """Copied as it is. Only in a `converted` clip does sound that is unusual in MP4 become AAC."""
-    if any(stream.codec_context is None for stream in source.streams.audio):
+    if any(stream.cctx is None for stream in source.streams.audio):
         raise MienError("its sound is in a codec that Mien can't decode")
-    streams = [stream for stream in source.streams.audio if stream.rate]  # others are listed and never sent
+    streams = [
+        stream for stream in source.streams.audio if stream.cctx.rate
+    ]  # others are listed and never sent
     if not streams:
         raise MienError("its sound can't be kept, since none comes in its first minutes")
-    encoded = {s.index for s in streams if converted and s.codec.canonical_name not in _PLAYED_IN_MP4}
+    encoded = {s.index for s in streams if converted and s.cctx.codec.canonical_name not in _PLAYED_IN_MP4}
     try:
         copies = {
             s.index: _aac_for(s, target) if s.index in encoded else target.add_stream_from_template(s)
@@ -47,6 +49,6 @@ def sound_packets(
 
 
 def _aac_for(stream: av.AudioStream, target: OutputContainer) -> av.AudioStream:
-    rate = stream.rate if stream.rate in _AAC_RATES else 48000
-    layout = f"{stream.channels}c"  # the usual one for so many; recorders often name none
-    return target.add_stream("aac", rate, layout=layout, bit_rate=128_000 * stream.channels)
+    rate = stream.cctx.rate if stream.cctx.rate in _AAC_RATES else 48000
+    layout = f"{stream.cctx.channels}c"  # the usual one for so many; recorders often name none
+    return target.add_stream("aac", rate, layout=layout, bit_rate=128_000 * stream.cctx.channels)

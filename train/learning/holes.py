@@ -1,6 +1,6 @@
 """Training batches for the thesis's GAN: photos, the box to fill in each, and the landmarks given."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,7 +14,8 @@ _PARTS = np.repeat(np.arange(5), (17, 10, 9, 12, 20))  # jaw, brows, nose, eyes,
 GREY_SHARE = 0.25  # many emotion sets have no colour
 
 
-class Holes(NamedTuple):
+@dataclass(frozen=True)
+class Holes:
     """Each field has a row for each face."""
 
     targets: Array  # (size, size, 3) uint8

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,7 +10,6 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Dataset
 
 from mien.core.base.errors import MienError
 from mien.core.base.files import replacing
@@ -43,31 +41,15 @@ def average_into(average: nn.Module, current: nn.Module, half_lives: float) -> N
         averaged.lerp_(weight.detach(), 1 - 0.5**half_lives)
 
 
-@dataclass
-class _ByImagesSeen(Dataset[object]):
-    """So that a resumed run draws what an unbroken one would."""
-
-    batches: Batches
-    size: int
-
-    def __getitem__(self, seen: int) -> object:
-        return self.batches.draw(self.size, np.random.default_rng(seen))
-
-
 def train(
-    trainee: Trainee,
-    batches: Batches,
-    checkpoint: Path | None,
-    images: int,
-    batch_size: int,
-    workers: int = 0,
+    trainee: Trainee, batches: Batches, checkpoint: Path | None, images: int, batch_size: int
 ) -> Iterator[tuple[int, dict[str, float]]]:
-    """Yield the number of images seen, and the losses, after each step. `workers` processes make the batches."""
+    """Yield the number of images seen, and the losses, after each step."""
     seen = restore(trainee, checkpoint) if checkpoint and checkpoint.exists() else 0
     saved_at = time.monotonic()
-    steps = range(seen, images, batch_size)
-    for batch in DataLoader(_ByImagesSeen(batches, batch_size), None, sampler=steps, num_workers=workers):
-        losses = trainee.step(batch, seen, np.random.default_rng([seen, 1]))
+    while seen < images:
+        rng = np.random.default_rng(seen)  # a resumed run draws what an unbroken one would
+        losses = trainee.step(batches.draw(batch_size, rng), seen, rng)
         if not all(map(math.isfinite, losses.values())):
             raise MienError(f"Training diverged after {seen:,} images. The last checkpoint is kept.")
         seen += batch_size

@@ -135,7 +135,7 @@ class ThesisTrainee:
         full, boxes = (image_tensor(a, self._device) for a in (batch.targets, batch.boxes))
         real, masked = (export.shrunk(x, level) for x in (full, full * (boxes < 0)))
         real = F.interpolate(F.avg_pool2d(real, 2), scale_factor=2.0).lerp(real, fade)
-        return real, masked, torch.as_tensor(batch.poses).to(real)
+        return real, masked, torch.from_numpy(batch.poses).to(real)
 
     def _descend(self, name: str, loss: Tensor) -> None:
         self.optimizers[name].zero_grad()

@@ -23,8 +23,8 @@ PHOTOS, CROP_SIZE, BATCH_SIZE = 7000, 128, 16
 
 
 def main(
-    photos: Annotated[Path, typer.Argument(help="FairFace's folder of training photos")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="Run again with the same folder to resume")],
+    photos: Annotated[Path, typer.Argument(description="FairFace's folder of training photos")],
+    out: Annotated[Path, typer.Option("--out", "-o", description="Run again with the same folder to resume")],
     images: int = PRE_TRAINING_IMAGES[Preset.THESIS_NARROW],
 ) -> None:
     """Write a model's folder, as in assets/thesis."""
