@@ -41,6 +41,12 @@ def test_frames_times_and_size_are_kept_and_metadata_is_not(mien, suffix, size_w
     assert SECRET.encode() in source.read_bytes() and SECRET.encode() not in ("out" / source).read_bytes()
 
 
+def test_a_title_that_is_not_utf_8_is_no_obstacle(mien):
+    source = write_clip(Path("a.avi"), FRAMES[:3])
+    source.write_bytes(source.read_bytes().replace(b"Jane", b"J\xe4n\xe9"))
+    assert b"J\xe4n" in source.read_bytes() and mien("anonymize", source, "-o", "out")[0] == 0
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
 def test_a_variable_rate_and_a_late_start_are_kept(mien, suffix):
     times = [45_045, 48_048, 49_000, 60_000, 60_999, 150_001, 153_000, 156_000, 159_003]

@@ -12,8 +12,9 @@ from mien.core.faces.landmarks import find_faces
 from mien.core.faces.measures import BLENDSHAPES, axes_at, blendshapes_of, pose_of
 from mien.core.faces.mesh import EYES, OVAL
 from mien.core.media.read import read_rgb
-from mien.core.methods.base import rest_of
+from mien.core.methods.base import Patch, rest_of
 from mien.core.methods.by_name import make_anonymizer
+from mien.core.methods.paste import paste
 from mien.core.pipeline.covers import FACE, PORTRAIT
 from mien.core.pipeline.linking import as_labelled, with_references
 from mien.core.pipeline.photo import anonymize_image
@@ -25,7 +26,7 @@ from mien.core.synthesis.code import CODE, entries
 from mien.core.synthesis.cues import LIGHT
 from mien.core.synthesis.face_model import load_face_model
 from mien.core.synthesis.reader import FaceState, observe, read_face
-from mien.core.synthesis.stand_ins import childlike, draw_stand_in
+from mien.core.synthesis.stand_ins import childlike, draw_stand_in, draw_stranger
 
 
 def photo(emotion, person=1):
@@ -104,6 +105,28 @@ def test_privacy_gives_up_motion_and_folds_first():
     assert whole.folds.all() and whole.motion.all() and not half.folds.any() and not half.motion.any()
     smile = entries("mouthSmile")
     assert half.code[smile] == pytest.approx(state.code[smile], abs=0.1)
+
+
+def test_only_a_failed_check_moves_a_stand_in_farther_from_the_person():
+    """That move is a trace of the person, so `--privacy` must not add to it."""
+    model, image = load_face_model(), photo("neutral")
+    person = read_face(model, image, find_faces(image)[0]).traits
+    usual, private, second = (
+        draw_stranger(model, np.random.default_rng(0), person, failures, suiting).markings @ person.markings
+        for failures, suiting in ((0, 1), (0, 0), (1, 1))
+    )
+    assert second < usual == private
+
+
+def test_a_small_face_is_not_softened_twice():
+    stripes = np.dstack([np.tile(128 + 100 * np.cos(np.arange(256) * np.pi / 8), (256, 1))] * 3).astype(
+        np.uint8
+    )
+    paste(
+        image := np.zeros((64, 64, 3), np.uint8),
+        Patch(stripes, np.ones((256, 256), np.float32), 4 * np.eye(2, 3)),
+    )
+    assert np.ptp(image[32, 8:56, 0]) > 185
 
 
 def test_a_portrait_drops_a_way_of_resting_and_keeps_each_change_from_it():

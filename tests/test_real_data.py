@@ -44,7 +44,7 @@ def test_london_is_not_recognised_by_an_ignorant_attacker(real, mien, tmp_path, 
     audit = audit_folders(
         tmp_path / "in", tmp_path / "out", best_recognizer(real / "models/mobilefacenet.onnx")
     )
-    assert audit.attacks["clear photos"].rank_1[0] > 98 and audit.attacks["ignorant"].rank_1[0] <= 20
+    assert audit.attacks["clear photos"].rank_1[0] > 98 and audit.attacks["ignorant"].rank_1[0] <= 8
     assert audit.verdict is Verdict.PASSED
 
 
