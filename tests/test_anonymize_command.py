@@ -7,6 +7,7 @@ from PIL import Image
 
 from mien.core.base.files import digest_of
 from mien.core.base.models import ASSETS
+from mien.core.workflows.anonymizing import anonymize_files
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +25,16 @@ def tree(tmp_path):
         return {p.relative_to(root).as_posix(): p.read_bytes() for p in root.rglob("*") if p.is_file()}
 
     return files
+
+
+def test_an_interrupted_runs_summary_does_not_pass_for_a_finished_ones():
+    def after_one_file(outcomes, total, label):
+        yield next(iter(outcomes))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        anonymize_files(["in"], "out", progress=after_one_file, notify=(told := []).append)
+    assert "1 written" in told[-2] and "stopped before its end" in told[-1]
 
 
 def test_out_mirrors_the_media_and_bad_files_stop_nothing(mien, tree, tmp_path):

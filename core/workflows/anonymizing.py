@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from mien.core.datasets.dataset import Dataset
 
 Notify = Callable[[str], None]
+UNFINISHED = "The run stopped before its end, so the other files are not done."
 
 
 def make_settings(
@@ -189,7 +190,7 @@ def collect(report: Report, outcomes: Iterable[FileOutcome], path: Path | None, 
     try:
         report.files.extend(outcomes)
     except BaseException:
-        for line in report.lines() if report.files else ():
+        for line in (*report.lines(), UNFINISHED) if report.files else ():
             notify(line)
         raise
     finally:
