@@ -118,6 +118,15 @@ def test_only_a_failed_check_moves_a_stand_in_farther_from_the_person():
     assert second < usual == private
 
 
+def test_the_landmark_methods_stand_in_takes_no_pattern_or_build_from_the_person():
+    model, method = load_face_model(), make_anonymizer("landmarks", landmarks="all")
+    first, second = (
+        method.propose(read_face(model, image, find_faces(image)[0]), np.random.default_rng(0), True, 0)
+        for image in (photo("neutral", 1), photo("neutral", 2))
+    )
+    assert np.array_equal(first.markings, second.markings) and np.array_equal(first.quirks, second.quirks)
+
+
 def test_a_small_face_is_not_softened_twice():
     stripes = np.dstack([np.tile(128 + 100 * np.cos(np.arange(256) * np.pi / 8), (256, 1))] * 3).astype(
         np.uint8

@@ -32,7 +32,8 @@ class Generative(Anonymizer):
     """A stand-in wears the face's expression.
 
     With `landmark_weights` it wears those landmarks of the real face instead, where they are. That
-    is the thesis's method. It is a subject of study, so its faces are not checked to be strangers.
+    is the thesis's method. It is a subject of study, so its faces are not checked to be strangers,
+    nor moved away from the person, which would give away more than the landmarks do.
     """
 
     painter: Painter
@@ -86,7 +87,7 @@ class Generative(Anonymizer):
     def propose(self, real: Reading, rng: np.random.Generator, in_place: bool, attempt: int) -> StandIn:
         model = self.painter.model
         if in_place:
-            return draw_stranger(model, rng, real.traits, attempt, 1 - self.privacy)
+            return draw_stranger(model, rng, real.traits, attempt, 1 - self.privacy, self.needs_stranger())
         return draw_stand_in(model, rng, childlike(model, real.traits.identity) > 0.5)
 
     def needs_stranger(self) -> bool:

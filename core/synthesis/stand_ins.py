@@ -45,13 +45,18 @@ def draw_stand_in(model: FaceModel, rng: np.random.Generator, child: bool = Fals
 
 
 def draw_stranger(
-    model: FaceModel, rng: np.random.Generator, person: Traits, failures: float = 0, suiting: float = 1
+    model: FaceModel,
+    rng: np.random.Generator,
+    person: Traits,
+    failures: float = 0,
+    suiting: float = 1,
+    opposed: bool = True,
 ) -> StandIn:
     """One who suits the person's hair and body. After `failures` who resembled the person, they suit less and differ more."""
     closely = suiting - failures / 4
     own = np.rint(person.identity @ model.traits).clip(-2, 2) * _KEPT
     childhood = childlike(model, person.identity) * _CHILDHOOD * np.clip(1 + closely / 3, 0, 1)
-    away = -COUNTERWEIGHT * min(1 + failures / 12, 1.5)
+    away = -COUNTERWEIGHT * opposed * min(1 + failures / 12, 1.5)
     traits = max(closely, -1) * own + childhood + rng.normal(_MEANS, _SPREADS)
     drawn = _random(model, rng, away * person.identity.clip(-2.5, 2.5), traits)
     build = (person.build.clip(-2, 2) @ model.motions).reshape(-1, 3)

@@ -48,8 +48,9 @@ def train(
     seen = restore(trainee, checkpoint) if checkpoint and checkpoint.exists() else 0
     saved_at = time.monotonic()
     while seen < images:
-        rng = np.random.default_rng(seen)  # a resumed run draws what an unbroken one would
-        losses = trainee.step(batches.draw(batch_size, rng), seen, rng)
+        # Seeded by the count, so that a resumed run draws what an unbroken one would.
+        batch = batches.draw(batch_size, np.random.default_rng(seen))
+        losses = trainee.step(batch, seen, np.random.default_rng([seen, 1]))
         if not all(map(math.isfinite, losses.values())):
             raise MienError(f"Training diverged after {seen:,} images. The last checkpoint is kept.")
         seen += batch_size
