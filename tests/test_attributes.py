@@ -14,7 +14,7 @@ from mien.core.datasets.store import load_dataset
 from mien.core.faces.landmarks import find_faces
 from mien.core.methods.alter import Alter
 from mien.core.methods.attribute_edits import Edit, parse_edit
-from mien.core.methods.attribute_models import load_attributes
+from mien.core.methods.attribute_models import load_attributes, vector_of
 from mien.core.methods.guarantees import Guarantee, SharedResiduals, achieved_by, partition
 from mien.core.methods.mmda import MMDA
 from mien.core.synthesis.code import POSE
@@ -87,6 +87,23 @@ def test_wishes_are_understood_or_refused():
     for wrong in ({"race": "or"}, {"hair": "red"}):
         with pytest.raises(MienError):
             parse_edit(mmda, wrong, False, 1)
+
+
+def test_an_edit_reaches_the_other_class_on_the_drawn_face(face):
+    model, mmda = load_face_model(), load_attributes()
+    real, reached = read_face(model, face, find_faces(face)[0]), {}
+    for name in ("Female", "Male"):
+        shown = (
+            Alter(mmda, Edit({"gender": name}))
+            .choose_stand_in(real, True, np.random.default_rng(0))[1]
+            .over(real.crop)
+        )
+        seen = read_face(model, shown, find_faces(shown)[0])
+        [reached[name]] = mmda.transform(vector_of(seen.traits.identity, seen.state.code))[
+            mmda.slices["gender"]
+        ]
+    [male] = mmda.codes_["gender"]["Male"]
+    assert reached["Male"] / male > 0.5 and reached["Female"] / male < -0.5
 
 
 def test_a_shared_identity_keeps_only_the_modes_and_an_own_one_the_expression_too(face):

@@ -119,7 +119,7 @@ def test_only_a_failed_check_moves_a_stand_in_farther_from_the_person():
 
 
 def test_the_landmark_methods_stand_in_takes_no_pattern_or_build_from_the_person():
-    model, method = load_face_model(), make_anonymizer("landmarks", landmarks="all")
+    model, method = load_face_model(), replace(make_anonymizer(), landmark_weights=np.ones(68))
     first, second = (
         method.propose(read_face(model, image, find_faces(image)[0]), np.random.default_rng(0), True, 0)
         for image in (photo("neutral", 1), photo("neutral", 2))

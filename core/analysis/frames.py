@@ -12,9 +12,10 @@ ANCHORS = [36, 39, 42, 45, 33]  # eye corners and the base of the nose
 
 def coordinates(measurements: Array, frame: ReferenceFrame) -> Array:
     """(photos, 68, 2)"""
-    landmarks = measurements["landmarks"].astype(float)
+    landmarks: Array = measurements["landmarks"].astype(float)
     if frame is ReferenceFrame.IMAGE:
-        return np.asarray(landmarks / measurements["size_wh"][:, None])
+        sizes: Array = measurements["size_wh"]
+        return landmarks / sizes[:, None]
     if frame is ReferenceFrame.BOX:
         low, high = measurements["box_xyxy"][:, None, :2], measurements["box_xyxy"][:, None, 2:]
         return np.asarray((landmarks - low) / (high - low))

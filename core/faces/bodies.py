@@ -94,4 +94,4 @@ def _head(points: Points) -> tuple[Array, float]:
 
 
 def overlap(first: Array, second: Array) -> bool:
-    return bool((np.minimum(first[2:], second[2:]) > np.maximum(first[:2], second[:2])).all())
+    return geometry.shared_area(first, second) > 0

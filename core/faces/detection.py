@@ -56,9 +56,8 @@ class Detection:
 
     def holds(self, other: Detection | Spot, larger_by: float = 1.7) -> bool:
         """Whether the other is this face again, or a part of it. Someone behind it overlaps less."""
-        ours, theirs = self.box_xyxy.reshape(2, 2), other.box_xyxy.reshape(2, 2)
-        shared = (np.minimum(ours[1], theirs[1]) - np.maximum(ours[0], theirs[0])).clip(0).prod()
-        smaller = min(np.diff(box, axis=0).prod() for box in (ours, theirs))
+        ours, theirs = self.box_xyxy, other.box_xyxy
+        shared, smaller = geometry.shared_area(ours, theirs), min(map(geometry.area_of, (ours, theirs)))
         return bool(shared > 0.72 * smaller and other.size < larger_by * self.size)
 
 

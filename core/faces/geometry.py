@@ -51,6 +51,17 @@ def union(boxes_xyxy: list[Array]) -> Array:
     return np.r_[np.min(boxes_xyxy, 0)[:2], np.max(boxes_xyxy, 0)[2:]]
 
 
+def shared_area(first_xyxy: Array, second_xyxy: Array) -> float:
+    starts, ends = np.maximum(first_xyxy[:2], second_xyxy[:2]), np.minimum(first_xyxy[2:], second_xyxy[2:])
+    width, height = (ends - starts).tolist()
+    return float(max(0, width) * max(0, height))
+
+
+def area_of(box_xyxy: Array) -> float:
+    left, top, right, bottom = box_xyxy.tolist()
+    return float((right - left) * (bottom - top))
+
+
 def distinct(boxes_xyxy: Array, scores: Array, overlap: float = 0.3) -> list[int]:
     """The best of each cluster of boxes, the best first."""
     boxes_xywh = np.c_[boxes_xyxy[:, :2], boxes_xyxy[:, 2:] - boxes_xyxy[:, :2]]

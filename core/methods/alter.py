@@ -19,6 +19,8 @@ from mien.core.synthesis.painter import load_painter
 from mien.core.synthesis.reader import FaceState, Reading
 from mien.core.synthesis.stand_ins import StandIn, draw_stranger
 
+SHOWN_SHARE = 0.6  # of a change of identity, by dlib's recogniser: hair, outline and skin pattern stay
+
 
 class Alter(Generative):
     def __init__(self, mmda: MMDA, edit: Edit, donor: StandIn | None = None) -> None:
@@ -50,9 +52,10 @@ class Alter(Generative):
 
     def vector(self, real: Reading, donor: StandIn | None) -> Array:
         """With a donor, the modes' coefficients come from the real face. So does the expression, unless people share the donor."""
-        own = self.mmda.altered(
-            vector_of(real.traits.identity, real.state.code), self.edit.targets, self.edit.intensity
-        )
+        unedited = vector_of(real.traits.identity, real.state.code)
+        change = self.mmda.altered(unedited, self.edit.targets, self.edit.intensity) - unedited
+        change[:IDENTITY_SIZE] /= SHOWN_SHARE
+        own = unedited + change
         if donor is None:
             return own
         identity = donor.identity * self.edit.intensity / USUAL_INTENSITY

@@ -1,5 +1,6 @@
 """Putting a replacement into a photo, at the photo's own size and grain."""
 
+import math
 from functools import cache
 
 import cv2
@@ -67,7 +68,7 @@ def on_plain_ground(patch: Patch) -> Rgb:
     level = cv2.blendLinear(
         patch.pixels, np.full_like(patch.pixels, GROUND), patch.opacity, 1 - patch.opacity
     )
-    roll = np.degrees(np.arctan2(patch.to_patch[1, 0], patch.to_patch[0, 0]))
+    roll = math.degrees(math.atan2(patch.to_patch[1, 0], patch.to_patch[0, 0]))
     turn = cv2.getRotationMatrix2D(((len(level) - 1) / 2,) * 2, roll, 1)
     return cv2.warpAffine(level, turn, level.shape[:2], flags=cv2.INTER_CUBIC, borderValue=(GROUND,) * 3)
 

@@ -168,5 +168,6 @@ def _gallery_rows(subjects: Subjects) -> Array:
     rng, chosen = np.random.default_rng(0), set()
     for train, _ in subjects.unseen_photos:
         for person in np.unique(subjects.people[train]):
-            chosen |= set(rng.permutation(train[subjects.people[train] == person])[:GALLERY_EACH])
+            theirs: Array = train[subjects.people[train] == person]
+            chosen |= set(rng.permutation(theirs)[:GALLERY_EACH].tolist())
     return np.array(sorted(chosen))

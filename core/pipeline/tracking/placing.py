@@ -10,7 +10,7 @@ import numpy as np
 from mien.core.base.arrays import Array
 from mien.core.base.edits import Do, Edit
 from mien.core.faces.detection import Detection
-from mien.core.faces.geometry import union
+from mien.core.faces.geometry import area_of, shared_area, union
 from mien.core.faces.landmarks import Face
 from mien.core.faces.measures import pose_of
 from mien.core.faces.quality import shows_pose
@@ -193,7 +193,5 @@ def _without_echoes(placements: list[Placement]) -> list[Placement]:
 
 
 def _same_place(lost: Placement, box: Array) -> bool:
-    shared = np.prod((np.minimum(lost.box[2:], box[2:]) - np.maximum(lost.box[:2], box[:2])).clip(0))
-    return bool(
-        shared > 0.95 * np.prod(box[2:] - box[:2]) and shared > 0.5 * np.prod(lost.box[2:] - lost.box[:2])
-    )
+    shared = shared_area(lost.box, box)
+    return shared > 0.95 * area_of(box) and shared > 0.5 * area_of(lost.box)
