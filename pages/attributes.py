@@ -126,8 +126,7 @@ def show_experiments() -> None:
     st.write(
         "β is the share of faces in which a detector sees that attribute change, corrected for the detector's own errors. It should be high for the edited attribute and low for the others."
     )
-    about = f"{method} They were recorded with the face model of version 0.1.0, not with today's."
-    show_table(rates, "attribute-changes", about)
+    show_table(rates, "attribute-changes", method)
     st.write("**With the identity replaced**")
     show_table(identity, "identity-changes", "The same faces and model.")
 
