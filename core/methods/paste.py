@@ -12,9 +12,8 @@ from mien.core.methods.base import Patch
 from mien.core.synthesis.canvas import GROUND
 
 FILL_MARGIN = 0.12  # of the face's size, on each side
-_ALIAS_BLUR = (
-    0.2  # px of the photo. A stand-in is drawn as soft as the face was, and more would soften it twice.
-)
+# In the photo's pixels. A stand-in is drawn as soft as the face was, and more would soften it twice.
+_ALIAS_BLUR = 0.2
 _GRAIN_TILE = 256
 _MAX_GRAIN = 3.5  # more roughness than this is beard or wrinkles
 
