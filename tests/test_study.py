@@ -161,11 +161,11 @@ def test_a_study_resumes_reports_and_keeps_test_people_unseen(mien, small_study,
         "psnr",
         "lpips",
     ]
-    attackers = table[[f"identity_{a}" for a in ("ignorant", "informed", "retrained", "context")]]
+    attackers = table[[f"identity_{a}" for a in ("ignorant", "informed", "retrained", "reversal", "context")]]
     assert (
         table.method[0] == "clear"
         and table.identity.equals(attackers.max(axis=1))
-        and table.identity_face.equals(attackers.iloc[:, :3].max(axis=1))
+        and table.identity_face.equals(attackers.iloc[:, :4].max(axis=1))
         and table.lpips.isna().all()
     )
     assert not any(b"who1" in path.read_bytes() for path in (tmp_path / "out").rglob("*.*"))
