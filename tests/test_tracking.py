@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mien.core.faces import recognizer
+from mien.core.faces import limbs, recognizer, windows
 from mien.core.faces.detect import detect
 from mien.core.faces.landmarks import find_faces
 from mien.core.faces.lookalikes import is_hand, is_print
@@ -56,7 +56,7 @@ def test_frames_in_which_the_detector_fails_are_filled(through, monkeypatch, mis
 
     def blind(frame, *others):
         detected = detect_in_frame(frame, *others)
-        return replace(detected, sightings=[], keyframes=[]) if frame.index in missed else detected
+        return replace(detected, sightings=[]) if frame.index in missed else detected
 
     monkeypatch.setattr(sightings, "detect_in_frame", blind)
     [after], report = through(frames)
@@ -136,10 +136,18 @@ def test_a_plain_head_does_not_flicker_with_a_grey_box(through, monkeypatch):
     assert all(np.abs(frame[100:130, 125:155].astype(int) - GROUND).max() < 12 for frame in after)
 
 
+def detected(frames, settings, folder, start=0):
+    clip = Clip(write_clip(folder / "a.mp4", frames))
+    return [frame.sightings for frame in sightings.detected_frames(clip, start, settings.anonymizer)]
+
+
 @pytest.mark.parametrize(
     "size, gain, turns", [(1, 1, 0), (0.25, 1, 0), (0.4, 0.05, 0), (0.4, 1, 2), (3, 1, 1)]
 )
-def test_a_face_that_shows_for_one_frame_of_a_still_picture_is_found(settings, tmp_path, size, gain, turns):
+@pytest.mark.parametrize("shown", [[2], [6], [3, 4, 5]])
+def test_a_face_that_shows_for_a_moment_of_a_still_picture_is_found(
+    settings, tmp_path, size, gain, turns, shown
+):
     frames = [scene((head(1), 40), size_wh=(1280, 720)) for _ in range(7)]
     glimpse = np.rot90(
         cv2.resize(head(2), None, fx=size, fy=size, interpolation=cv2.INTER_AREA) * gain, turns
@@ -147,10 +155,42 @@ def test_a_face_that_shows_for_one_frame_of_a_still_picture_is_found(settings, t
     place = np.s_[170 : 170 + len(glimpse), 650 : 650 + glimpse.shape[1]]
     for frame in frames:
         frame[place] = glimpse.mean((0, 1))
-    frames[4][place] = glimpse
-    clip = Clip(write_clip(tmp_path / "a.mp4", frames))
-    found = [len(frame.sightings) for frame in sightings.detected_frames(clip, 0, settings.anonymizer)]
-    assert found == [1, 1, 1, 1, 2, 1, 1]
+    for index in shown:
+        frames[index][place] = glimpse
+    assert list(map(len, detected(frames, settings, tmp_path))) == [1 + (i in shown) for i in range(7)]
+
+
+def test_a_still_ground_gets_no_leeway_however_rough_it_is():
+    ground = np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8)
+    shifted = np.roll(ground, 1, 1)
+    assert windows.new_between(ground, shifted, ground).mean() > 0.95
+    assert not windows.new_between(ground, shifted, np.roll(ground, 2, 1))[:, 2:-2].any()
+
+
+def test_a_still_face_is_embedded_only_in_whole_frames_unless_another_takes_its_place(
+    settings, tmp_path, monkeypatch
+):
+    embedded, embed = [], recognizer.embed
+    monkeypatch.setattr(recognizer, "embed", lambda *face: embedded.append(1) or embed(*face))
+    frames = [scene((head(2 if i == 6 else 1), 40)) for i in range(9)]
+    seen = [face.embedding for [face] in detected(frames, settings, tmp_path)]
+    assert [np.linalg.norm(one - seen[0]) > 0.45 for one in seen] == [i == 6 for i in range(9)]
+    assert len(embedded) == 4
+
+
+def test_a_clip_taken_up_anywhere_shows_the_same_faces(settings, tmp_path):
+    frames = [scene((head(), 40 + i)) for i in range(11)]
+    whole, later = (detected(frames, settings, tmp_path, start) for start in (0, 6))
+    assert all(np.array_equal(a.face.mesh, b.face.mesh) for [a], [b] in zip(whole[6:], later, strict=True))
+
+
+@pytest.mark.parametrize("stirred, expected", [(False, [0, 15]), (True, [0, 5, 8, 23])])
+def test_hands_are_sought_when_something_comes_before_the_face(through, monkeypatch, stirred, expected):
+    frames, searches = [scene((head(), 60)) for _ in range(25)], []
+    frames[5][130:170, 100:160] //= 1 + stirred
+    monkeypatch.setattr(limbs, "hands_of", lambda *given: searches.append(given[-1]) or [])
+    through(frames)
+    assert np.flatnonzero(searches).tolist() == expected
 
 
 def signing(real, name, frames):

@@ -27,14 +27,14 @@ _USUAL_KEYPOINTS = np.array([[-0.18, -0.1], [0.18, -0.1], [0, 0.08], [-0.15, 0.2
 
 
 def detect(
-    image: Rgb, thorough: bool = True, windows: Windows | None = None, before: Sequence[Detection] = ()
+    image: Rgb, thorough: bool = True, windows: Windows | None = None, known: Sequence[Detection] = ()
 ) -> list[Detection]:
     """All faces, the largest first, then the heads that only their bodies give away.
 
     Unless `thorough`, the search is at a smaller size and for faces only: for frames between thorough ones.
-    With `windows`, small faces are sought only there. A face of a moment `before` is not verified again.
+    With `windows`, small faces are sought only there. The `known` ones are clear, and need no verifying.
     """
-    faces = detect_faces(image, thorough, windows, before)
+    faces = detect_faces(image, thorough, windows, known)
     if not thorough or (faces and faces[0].size > max(image.shape) / 2):  # a close-up has no room for a body
         return faces
     heads = bodies.heads_without_a_face(image, [face.box_xyxy for face in faces])
@@ -47,7 +47,7 @@ def quick_scale(image: Rgb) -> float:
 
 
 def detect_faces(
-    image: Rgb, thorough: bool = True, windows: Windows | None = None, before: Sequence[Detection] = ()
+    image: Rgb, thorough: bool = True, windows: Windows | None = None, known: Sequence[Detection] = ()
 ) -> list[Detection]:
     image, scale = brightened(image), 1 if thorough else quick_scale(image)
     candidates, crowded = upright.search(image, scale, windows)
@@ -58,8 +58,8 @@ def detect_faces(
     def is_new(place: Detection | Spot) -> bool:
         return not any(face.holds(place) for face in faces)
 
-    for candidate in candidates:
-        if candidate.score >= CLEAR_SCORE and any(map(candidate.is_still, before)):
+    for candidate in distinct([*candidates, *known]):
+        if candidate.score >= CLEAR_SCORE and any(map(candidate.is_near, known)):
             faces.append(candidate)
         elif candidate.score >= CLEAR_SCORE or is_new(candidate):
             faces += _checked(image, candidate, crowded)

@@ -13,7 +13,7 @@ from mien.core.faces.any_way import Spot
 MIN_SCORE, SURE_SCORE, CLEAR_SCORE = 0.5, 0.8, 0.87  # YuNet's
 SAME_PERSON, OTHER_PERSON = 0.45, 0.6  # distances of dlib's recogniser
 MIN_EYE_SPAN = 0.4  # the eyes' distance over theirs from the mouth: about 0.9 from the front
-STILL = 0.04  # of its size
+NEAR = 0.1  # of its size
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class Detection:
         )
         return level[:, :2] / geometry.scale_of(level)
 
-    def is_still(self, before: Detection) -> bool:
-        """Whether it is that face, which has hardly moved."""
-        return bool(np.linalg.norm(self.keypoints - before.keypoints, axis=1).mean() < STILL * self.size)
+    def is_near(self, before: Detection) -> bool:
+        """Whether it is that face, which has moved little."""
+        return bool(np.linalg.norm(self.keypoints - before.keypoints, axis=1).mean() < NEAR * self.size)
 
     def holds(self, other: Detection | Spot, larger_by: float = 1.7) -> bool:
         """Whether the other is this face again, or a part of it. Someone behind it overlaps less."""

@@ -45,13 +45,14 @@ def unread(detection: Detection) -> Face:
     return Face(detection, np.zeros((68, 2)), 0)
 
 
-def locate(image: Rgb, detection: Detection, before: Sequence[Face] = ()) -> Face:
-    """One of the faces of a moment `before` can spare the mesh its first look."""
-    for earlier in before:
-        if detection.is_still(earlier.detection) and earlier.confidence >= SURE_CONFIDENCE:
-            face = _settled(image, detection, earlier.landmarks)
-            if face.confidence >= SURE_CONFIDENCE:
-                return face
+def locate(image: Rgb, detection: Detection, known: Sequence[Face] = ()) -> Face:
+    """The first of the `known` faces of nearby moments that has its place can spare the mesh its first look."""
+    rough = next(
+        (f.landmarks for f in known if f.confidence >= SURE_CONFIDENCE and detection.is_near(f.detection)),
+        None,
+    )
+    if rough is not None and (face := _settled(image, detection, rough)).confidence >= SURE_CONFIDENCE:
+        return face
     face = _locate(image, detection)
     if face.confidence >= SURE_CONFIDENCE or detection.in_profile:  # at some tilt, YuNet sees two eyes in any
         return face

@@ -11,9 +11,9 @@ MIN_SCORE = 0.7
 MIN_CONFIDENCE = 0.4
 
 
-def located(image: Rgb, found: Detection, before: Sequence[Face] = ()) -> Face:
+def located(image: Rgb, found: Detection, known: Sequence[Face] = ()) -> Face:
     """With a mesh only where it is large enough to be read."""
-    return locate(image, found, before) if found.size >= MIN_SIZE else unread(found)
+    return locate(image, found, known) if found.size >= MIN_SIZE else unread(found)
 
 
 def shows_pose(face: Detection) -> bool:

@@ -20,6 +20,8 @@ _MARGIN = 24  # px around a window; the next level has the faces that need more
 
 def search(image: Rgb, scale: float, windows: Windows | None = None) -> tuple[list[Detection], bool]:
     """The candidates at that scale, the surest first, and whether the picture is a crowd of small faces."""
+    if windows is not None and not windows.any():
+        return [], False
     levels = [image if scale == 1 else resized(image, scale)]
     while min(levels[-1].shape[:2]) > LARGEST_FACE:
         levels.append(resized(levels[-1], 1 / 4))

@@ -9,18 +9,35 @@ from mien.core.base.arrays import Array, Rgb
 
 Windows = Array  # a coarse mask over the picture, of any size: where to search
 _GRID = 32  # the detectors' longest stride, so that a window is scanned as the whole picture would be
+_NOISE = 10  # levels
 
 
-def changed(before: Rgb, now: Rgb, levels: int) -> Windows:
-    return np.asarray(cv2.inRange(cv2.absdiff(before, now), (0,) * 3, (levels,) * 3) == 0)
+def changed(before: Rgb, now: Rgb, shift: int = 0) -> Windows:
+    """Of two small, toned pictures. What has moved by no more than `shift` cells is no change."""
+    near, noise = np.ones((2 * shift + 1,) * 2, np.uint8), (_NOISE,) * 3
+    lowest, highest = cv2.subtract(cv2.erode(before, near), noise), cv2.add(cv2.dilate(before, near), noise)
+    return np.asarray(cv2.inRange(now, lowest, highest) == 0)
 
 
-def with_boxes(windows: Windows, boxes_xyxy: Sequence[Array], size_wh: Sequence[int]) -> Windows:
-    windows, scale = windows.copy(), np.tile(np.divide(windows.shape[::-1], size_wh), 2)
+def new_between(before: Rgb, now: Rgb, after: Rgb) -> Windows:
+    """Where it is like neither. Only what moves between them is given a cell of leeway, which could hide a small face."""
+    moving = cv2.dilate(changed(before, after).view(np.uint8), np.ones((3, 3), np.uint8))
+    exact, loose = (changed(before, now, shift) & changed(after, now, shift) for shift in (0, 1))
+    return np.where(moving, loose, exact)
+
+
+def with_boxes(windows: Windows, boxes_xyxy: Sequence[Array], image: Rgb) -> Windows:
+    windows = windows.copy()
     for box in boxes_xyxy:
-        left, top, right, bottom = (box * scale).clip(0).astype(int)
-        windows[top : bottom + 1, left : right + 1] = True
+        under(windows, box, image)[:] = True
     return windows
+
+
+def under(windows: Windows, box_xyxy: Array, image: Rgb) -> Windows:
+    """A view of the part that lies under a box of the image."""
+    scale = np.tile(np.divide(windows.shape[::-1], image.shape[1::-1]), 2)
+    left, top, right, bottom = (box_xyxy * scale).clip(0).astype(int)
+    return windows[top : bottom + 1, left : right + 1]
 
 
 def boxes_of(windows: Windows | None, level: Rgb, margin: int) -> list[Array]:

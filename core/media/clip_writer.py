@@ -118,7 +118,7 @@ class ClipWriter(ExitStack):
             return picture.reformat(format=self._format)
         picture.colorspace = self._colorspace
         return reformatter("encoding").reformat(
-            picture, format=self._format, dst_color_range=ColorRange.MPEG, threads=1
+            picture, format=self._format, dst_color_range=ColorRange.MPEG, interpolation="AREA", threads=1
         )
 
     def write(self, picture: av.VideoFrame, when: Frame) -> None:

@@ -13,7 +13,7 @@ from mien.core.faces.heads import hidden_parts
 from mien.core.faces.lookalikes import is_hand, is_print
 from mien.core.pipeline.tracking.cuts import CutFinder
 from mien.core.pipeline.tracking.following import Follower
-from mien.core.pipeline.tracking.sightings import DetectedFrame, Keyframe, Sighting
+from mien.core.pipeline.tracking.sightings import DetectedFrame, Keyframe, Sighting, keyframe_of
 
 REACH_SECONDS = 10.0  # how far a frame looks back and ahead
 CLEAR_WEIGHT, SURE_EVIDENCE = 5, 15  # three clear sightings, or fifteen of any kind
@@ -78,7 +78,7 @@ class Track:
     def has(self, *wishes: Do) -> bool:
         return any(wish in self.person.wishes for wish in wishes)
 
-    def add(self, moment: Moment, sighting: Sighting, keyframe: Keyframe | None, image: Rgb) -> None:
+    def add(self, moment: Moment, sighting: Sighting, image: Rgb) -> None:
         self.moments.append(moment)
         self.sightings.append(sighting)
         self.evidence += CLEAR_WEIGHT if sighting.is_clear else 1
@@ -88,7 +88,8 @@ class Track:
         if (clarity := _clarity(sighting)) > self.clarity:
             face, scale = sighting.face.detection, PICTURE_SIDE / 1.6 / sighting.face.detection.size
             to_picture = np.c_[scale * np.eye(2), PICTURE_SIDE / 2 - scale * face.centre]
-            self.keyframe, self.clarity = keyframe, clarity
+            self.keyframe = None if sighting.problem else keyframe_of(image, sighting.face)
+            self.clarity = clarity
             self.picture = geometry.crop(image, to_picture, PICTURE_SIDE)
 
     def question(self, doubtful: Detection, detected: DetectedFrame) -> None:
@@ -115,7 +116,8 @@ class Track:
             return min(cost / 2, 0.5 + unlike / 2)
         # A hand changes a face gradually. A cut, or someone stepping in front, does so at once.
         step = 0.0 if last.embedding is None else float(np.linalg.norm(sighting.embedding - last.embedding))
-        if moment.take != then.take and (step > SAME_PERSON or (not step and unlike > OTHER_PERSON)):
+        abrupt = unlike > OTHER_PERSON if last.embedding is None else step > SAME_PERSON
+        if abrupt and moment.take != then.take:
             return np.inf
         changed = step > OTHER_PERSON or (gap > 1 and sighting.face.confidence > 0.85)
         return np.inf if changed and unlike > OTHER_PERSON else cost
@@ -150,28 +152,28 @@ class Tracker:
         if jumps and legible and known and not set(known) & set(owners.values()):  # other people, so a cut
             owners = self._owners(now := replace(now, scene=before.scene + 1), detected.sightings)
 
-        found: list[tuple[Track, Sighting, Keyframe | None]] = []
-        for i, (sighting, keyframe) in enumerate(zip(detected.sightings, detected.keyframes, strict=True)):
+        found: list[tuple[Track, Sighting]] = []
+        for i, sighting in enumerate(detected.sightings):
             if i not in owners:
                 self._count += 1
                 owners[i] = Track(self._count, sighting.face.detection.place(now.seconds))
                 self.tracks.append(owners[i])
             if not sighting.is_clear:
                 owners[i].question(sighting.face.detection, detected)
-            found.append((owners[i], sighting, keyframe))
+            found.append((owners[i], sighting))
         for track in (t for t in present if not jumps and t not in owners.values() and now.seconds < t.ends):
             head = track.follower.without_face(detected.image, track.sightings[-1])
-            if head and not any(bodies.overlap(head.box, sighting.box) for _, sighting, _ in found):
-                found.append((track, head, None))
+            if head and not any(bodies.overlap(head.box, sighting.box) for _, sighting in found):
+                found.append((track, head))
 
-        def follow(find: tuple[Track, Sighting, Keyframe | None]) -> None:
-            track, sighting, keyframe = find
+        def follow(find: tuple[Track, Sighting]) -> None:
+            track, sighting = find
             if jumps or not (track.moments and now.seconds - track.moments[-1].seconds < 0.2):
                 track.follower = Follower()
             if self._with_figures and not track.is_print:
-                figure = track.follower.figure(detected.image, now.seconds, sighting, self._with_bodies)
+                figure = track.follower.figure(detected, sighting, self._with_bodies)
                 sighting = replace(sighting, figure=figure)
-            track.add(now, sighting, keyframe, detected.image)
+            track.add(now, sighting, detected.image)
 
         list(map_each(follow, found))
         self._now = now
