@@ -4,11 +4,17 @@ import torch
 
 from mien.core.base.errors import MienError
 from mien.core.base.runtime import session
+from mien.core.faces import geometry, mesh
+from mien.core.faces.measures import blendshapes_of
+from mien.core.synthesis.face_model import load_face_model
 from mien.train.devices import image_tensor
 from mien.train.learning.compact import CompactTrainee
 from mien.train.learning.loop import train
 from mien.train.learning.muon import Muon
+from mien.train.learning.pre_training import PreTrainee
+from mien.train.learning.strangers import MixedBatches
 from mien.train.networks.export import as_onnx
+from mien.train.networks.readers import MeshReader
 
 CPU = torch.device("cpu")
 
@@ -58,3 +64,26 @@ def test_the_exported_generator_draws_what_torch_does(batches):
     [drawn] = session(exported).run(None, {"canvas": batch.canvases[0]})
     assert np.abs(drawn - (expected.numpy() * 127.5 + 127.5).clip(0, 255)).max() < 1.5
     assert b".py" not in exported
+
+
+def test_torch_reads_a_face_as_litert_does(corpus):
+    crop, fitted = corpus.face(0)
+    frame = mesh.frame_of(mesh.landmarks_of(fitted))
+    expected, from_chip = mesh.fit(crop, *frame)[0], geometry.invert(mesh.to_chip(*frame))
+    read, blendshapes = MeshReader()(
+        image_tensor(np.array([crop] * 2), CPU), torch.tensor(from_chip).float().expand(2, 2, 3)
+    )
+    assert np.abs(read[1].numpy() - expected).max() < 0.5
+    assert np.abs(blendshapes[1].numpy() - blendshapes_of(expected)).max() < 0.02
+
+
+def test_each_loss_of_pre_training_teaches_the_generator(corpus):
+    model, rng = load_face_model(), np.random.default_rng(0)
+    learner = PreTrainee(model, CPU, images=1)
+    losses = learner._losses(MixedBatches(corpus, model).draw(1, rng), 0, rng)
+    assert losses.keys() == {*learner.weights, "critic"}
+    for name in learner.weights:
+        [slope] = torch.autograd.grad(
+            losses[name], learner.networks["generator"].head.weight, retain_graph=True
+        )
+        assert slope.abs().sum() > 0, name

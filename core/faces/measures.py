@@ -21,7 +21,7 @@ BLENDSHAPES = (
     *(part + side for part in ("mouthSmile", "mouthStretch", "mouthUpperUp", "noseSneer") for side in _SIDES),
 )  # fmt: skip
 MEASURES = ("yaw", "pitch", "roll", "gaze right", "gaze down", *BLENDSHAPES)
-_BLENDSHAPE_VERTICES = np.r_[
+BLENDSHAPE_VERTICES = np.r_[
     0, 1, 4:9, 10, 13, 14, 17, 21, 33, 37, 39, 40, 46, 52:56, 58, 61, 63, 65:68, 70, 78, 80:83, 84, 87, 88, 91, 93,
     95, 103, 105, 107, 109, 127, 132, 133, 136, 144:147, 148:151, 152:156, 157:164, 168, 172, 173, 176, 178, 181,
     185, 191, 195, 197, 234, 246, 249, 251, 263, 267, 269, 270, 276, 282:286, 288, 291, 293, 295:298, 300, 308,
@@ -97,7 +97,7 @@ def gaze_of(mesh: Mesh) -> Array:
 
 def blendshapes_of(mesh: Mesh) -> Array:
     """From 0 to 1, one for each of BLENDSHAPES."""
-    return np.asarray(_blendshapes.run(mesh[_BLENDSHAPE_VERTICES, :2].astype(np.float32))[0][1:], float)
+    return np.asarray(_blendshapes.run(mesh[BLENDSHAPE_VERTICES, :2].astype(np.float32))[0][1:], float)
 
 
 def measures_of(mesh: Mesh) -> Array:

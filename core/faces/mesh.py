@@ -59,13 +59,17 @@ def frame_of(landmarks: Points) -> tuple[Array, Array, float]:
     return turn, (low + high) / 2 @ turn, max(1.0, *(high - low))
 
 
+def to_chip(turn: Array, centre: Array, size: float) -> Affine:
+    linear = turn * FACE_IN_CHIP / size
+    return np.c_[linear, CHIP / 2 - linear @ centre]
+
+
 def fit(image: Rgb, turn: Array, centre: Array, size: float) -> tuple[Mesh, float]:
     """The mesh, and the presence of a face in this frame."""
-    linear = turn * FACE_IN_CHIP / size
-    to_chip = np.c_[linear, CHIP / 2 - linear @ centre]
-    vertices, logit, _ = _network.run(geometry.crop(image, to_chip, CHIP) / np.float32(255))
+    affine = to_chip(turn, centre, size)
+    vertices, logit, _ = _network.run(geometry.crop(image, affine, CHIP) / np.float32(255))
     vertices = vertices.reshape(VERTICES, 3) - np.array([0.5, 0.5, 0])  # it counts from a pixel's corner
-    return moved(geometry.invert(to_chip), vertices), (1 + np.tanh(logit.item() / 2)) / 2
+    return moved(geometry.invert(affine), vertices), (1 + np.tanh(logit.item() / 2)) / 2
 
 
 def fit_near(image: Rgb, landmarks: Points) -> tuple[Mesh, float]:

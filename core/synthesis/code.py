@@ -26,7 +26,7 @@ POSE = 2  # yaw and pitch open the code
 MESH_CODE = ("yaw", "pitch", "gaze right", "gaze down", *DISTANCES, *(BLENDSHAPES[i] for i in MOVING))
 MOUTH_CUES = 10
 CODE = (*MESH_CODE, *(f"mouth {i}" for i in range(MOUTH_CUES)))
-_FAINT = 0.04  # a blendshape far below this tells who it is, and no expression
+FAINT = 0.04  # a blendshape far below this tells who it is, and no expression
 
 _distances = np.zeros((len(DISTANCES), VERTICES, 3))
 for _row, (_axis, _plus, _minus) in zip(_distances, DISTANCES.values(), strict=True):
@@ -37,7 +37,7 @@ def measure(mesh: Mesh) -> Array:
     """One for each of MESH_CODE, not yet in standard deviations."""
     pose = pose_of(mesh)
     # Like their effect on the mesh, these rise fastest at both ends.
-    strengths = np.arcsin(np.sqrt((blendshapes_of(mesh)[MOVING] + _FAINT) / (1 + 2 * _FAINT)))
+    strengths = np.arcsin(np.sqrt((blendshapes_of(mesh)[MOVING] + FAINT) / (1 + 2 * FAINT)))
     return np.r_[pose.degrees[:POSE], gaze_of(mesh), np.tensordot(_distances, pose.form(mesh)), strengths]
 
 

@@ -62,9 +62,12 @@ def read_face(model: FaceModel, image: Rgb, face: Face) -> Reading:
     identity = model.identity(embedding)
     state = _state(model, observed, face.rest, identity)
     markings = model.markings(cues, identity, state.code, state.light)
-    expected = model.motion(model.form(identity, state.code), state.code)
-    traits = Traits(embedding, identity, markings, np.split(observed, _PARTS)[1] - expected)
+    traits = Traits(embedding, identity, markings, build_of(model, mesh, identity, state.code))
     return Reading(to_crop, crop, shape, mesh, traits, state)
+
+
+def build_of(model: FaceModel, mesh: Mesh, identity: Array, code: Array) -> Array:
+    return model.motion(pose_of(mesh).form(mesh), code) - model.motion(model.form(identity, code), code)
 
 
 def observe(model: FaceModel, image: Rgb, face: Face) -> Array:

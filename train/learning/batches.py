@@ -1,13 +1,14 @@
 """Training batches: each face drafted from its description, to be compared with a photo of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from mien.core.base.arrays import Array
+from mien.core.base.arrays import Array, Rgb
 from mien.core.base.pools import parallel_map
 from mien.core.faces import geometry, recognizer
-from mien.core.faces.mesh import landmarks_of
+from mien.core.faces.mesh import Mesh, landmarks_of
 from mien.core.synthesis import canvas, drawing, shaping
 from mien.core.synthesis.code import POSE, measure
 from mien.core.synthesis.face_model import FaceModel
@@ -16,14 +17,11 @@ from mien.core.synthesis.stand_ins import StandIn
 from mien.train.learning.corpus import Corpus
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Each field has a row for each face."""
 
     canvases: Array  # (size, size, CHANNELS) uint8
     targets: Array  # (size, size, 3) uint8
-    masks: Array  # (size, size, 1) uint8: 255 where the generator draws
-    shapes: Array  # (68, 2): the target's landmarks
     from_chips: Array  # (2, 3): from the recogniser's chip to the crop
 
 
@@ -32,9 +30,9 @@ class Batches:
 
     def __init__(self, corpus: Corpus, model: FaceModel, landmark_weights: Array | None = None) -> None:
         self._corpus, self._model, self._landmark_weights = corpus, model, landmark_weights
-        self._described = list(parallel_map(self._describe, range(2 * len(corpus))))
+        self.described = list(parallel_map(self._describe, range(2 * len(corpus))))
         codes, lights = (
-            np.array([vars(state)[name] for _, state in self._described]) for name in ("code", "light")
+            np.array([vars(state)[name] for _, state in self.described]) for name in ("code", "light")
         )
         # Rare expressions and sharp, well-lit photos come up more often.
         rarity = np.sort(np.abs(codes[:, POSE:]))[:, -4:].mean(1)
@@ -43,7 +41,10 @@ class Batches:
         self._odds = odds / odds.sum()
 
     def draw(self, size: int, rng: np.random.Generator) -> Batch:
-        return self.of(rng.choice(len(self._odds), size, p=self._odds), rng)
+        return self.of(self.choose(size, rng), rng)
+
+    def choose(self, size: int, rng: np.random.Generator) -> Array:
+        return rng.choice(len(self._odds), size, p=self._odds)
 
     def of(self, chosen: Array, rng: np.random.Generator) -> Batch:
         return Batch(*map(np.stack, zip(*(self._example(index, rng) for index in chosen), strict=True)))
@@ -58,19 +59,30 @@ class Batches:
             FaceState(code, light, folds=model.folds(cues, code, light).clip(-4, 4)),
         )
 
-    def _example(self, index: int, rng: np.random.Generator) -> tuple[Array, ...]:
-        model, (target, true_mesh), (person, state) = (
-            self._model,
-            self._corpus.face(index),
-            self._described[index],
-        )
-        shape, mesh = landmarks_of(true_mesh), true_mesh
+    def _example(self, index: int, rng: np.random.Generator) -> Batch:
+        model, (target, real), (person, state) = self._model, self._corpus.face(index), self.described[index]
         if self._landmark_weights is None:
-            state = replace(state, folds=state.folds * rng.uniform(0.5, 1))  # a lone photo gives only a part
+            mesh, state = (
+                real,
+                replace(state, folds=state.folds * rng.uniform(0.5, 1)),
+            )  # a lone photo gives only a part
         else:
-            mesh, state = shaping.by_landmarks(model, person, state, shape, self._landmark_weights)
-        mask = canvas.face_mask(
-            model.crop_size, mesh, true_mesh, margin=drawing.MARGIN + int(rng.integers(-1, 3))
-        )
-        shown = drawing.draft(model, person, state, mesh, model.surface.places(mesh, len(mask)), target, mask)
-        return shown, target, mask[..., None], shape, geometry.invert(recognizer.to_chip(shape))
+            mesh, state = shaping.by_landmarks(
+                model, person, state, landmarks_of(real), self._landmark_weights
+            )
+        return example_of(model, person, state, mesh, target, real, rng)
+
+
+def example_of(
+    model: FaceModel,
+    person: StandIn,
+    state: FaceState,
+    mesh: Mesh,
+    photo: Rgb,
+    real: Mesh,
+    rng: np.random.Generator,
+) -> Batch:
+    """One row: `person` on `mesh`, in the place of the face at `real`."""
+    mask = canvas.face_mask(model.crop_size, mesh, real, margin=drawing.MARGIN + int(rng.integers(-1, 3)))
+    shown = drawing.draft(model, person, state, mesh, model.surface.places(mesh, len(mask)), photo, mask)
+    return Batch(shown, photo, geometry.invert(recognizer.to_chip(landmarks_of(mesh))))

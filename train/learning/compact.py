@@ -2,6 +2,7 @@
 
 import copy
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import torch
@@ -17,26 +18,32 @@ from mien.train.learning.muon import Muon
 from mien.train.networks.critics import Discriminator, FaceFeatures, TextureFeatures
 from mien.train.networks.export import as_onnx, weights_in
 from mien.train.networks.generator import Generator
+from mien.train.networks.readers import chips_of
 
 WIDTHS = (32, 64, 96, 160, 224)
 FINE_TUNING_RATE = 0.3  # of the full learning rate
-PATCH = 96
-WEIGHTS = {
-    "pixels": 3.0,
-    "features": 1.0,
-    "colour": 6.0,
-    "adversary": 0.11,
-}
-ADVERSARY_FROM = 0.1  # share of the run: until then the discriminator would win too easily
 AVERAGE_HALF_LIFE = 0.015  # share of the run
 
 
-def _tints(image: Tensor) -> Tensor:
+def tints(image: Tensor) -> Tensor:
     small = F.avg_pool2d(image, 4)
     return small - small.mean(1, keepdim=True)
 
 
+def mask_of(canvas: Tensor) -> Tensor:
+    return canvas[:, 3:4] > 0
+
+
+def _in_place(canvas: Tensor, drawn: Tensor) -> Tensor:
+    """Outside its mask, a canvas is the photo."""
+    return torch.where(mask_of(canvas), drawn, canvas[:, :3])
+
+
 class CompactTrainee:
+    patch = 96  # px, of which the texture is judged
+    weights = MappingProxyType({"pixels": 3.0, "features": 1.0, "colour": 6.0, "adversary": 0.11})
+    adversary_from = 0.1  # share of the run: until then the discriminator would win too easily
+
     def __init__(
         self,
         widths: tuple[int, ...],
@@ -45,7 +52,7 @@ class CompactTrainee:
         fine_tuning: bool = False,
     ) -> None:
         self._device, self._images, self._fine_tuning = device, images, fine_tuning
-        self.settled_from = 0 if fine_tuning else int(ADVERSARY_FROM * images)
+        self.settled_from = 0 if fine_tuning else int(self.adversary_from * images)
         self._generator = Generator(widths).to(device)
         self.average = copy.deepcopy(self._generator).requires_grad_(False)
         self._face, self._texture = (
@@ -82,82 +89,84 @@ class CompactTrainee:
             cool_down = 0.03 + 1.5 * (1 - progress)
             optimizer.param_groups[0]["lr"] = self._rates[name] * min(1, warm_up, cool_down)
 
-        canvas, target = (image_tensor(a, self._device) for a in (batch.canvases, batch.targets))
-        masked = image_tensor(batch.masks, self._device) > 0
-        with mixed_precision(self._device):
-            drawn = self._generator(canvas)
-        drawn = torch.where(masked, drawn, target)
-        grid, corners = (
-            self._chip_grid(batch, rng),
-            rng.integers(32, batch.targets.shape[1] - PATCH - 31, (len(drawn), 2)),
-        )
-        real_chips, fake_chips = (
-            F.grid_sample(x, grid, padding_mode="border", align_corners=True) for x in (target, drawn)
-        )
-        with torch.no_grad():
-            real = self._features(target, real_chips, corners)
-        fake = self._features(drawn, fake_chips, corners)
-
-        sizes = [x.abs().mean() for x in real]
-        errors = [(a - b).abs().mean().float() / size for a, b, size in zip(fake, real, sizes, strict=True)]
-        losses = {
-            "pixels": F.l1_loss(drawn, target),
-            "features": torch.stack(errors).mean(),
-            "colour": _tints(drawn - target).abs().mean(),  # the adversary would pay for blotches
-        }
-        judged = {}
-        if seen >= self.settled_from:
-            real, fake = ([x / s for x, s in zip(maps, sizes, strict=True)] for maps in (real, fake))
-            judged = {"critic": self._teach_discriminator(real, [x.detach() for x in fake])}
-            with mixed_precision(self._device):
-                scores = self._discriminator.requires_grad_(False)(fake)
-            losses["adversary"] = torch.stack([F.softplus(-s).mean() for s in scores]).mean()
-        torch.stack([WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
+        losses = self._losses(batch, seen, rng)
+        total = torch.stack([self.weights[name] * loss for name, loss in losses.items() if name != "critic"])
+        total.sum().backward(inputs=list(self._generator.parameters()))
         self._apply("inner", "outer")
-
-        average_into(
-            self.average, self._generator, len(drawn) / min(AVERAGE_HALF_LIFE * self._images, seen / 10 + 1)
-        )
-        return {name: loss.item() for name, loss in (losses | judged).items()}
+        half_life = min(AVERAGE_HALF_LIFE * self._images, seen / 10 + 1)
+        average_into(self.average, self._generator, len(batch.targets) / half_life)
+        return {name: loss.item() for name, loss in losses.items()}
 
     @torch.no_grad()
     def draw(self, batch: Batch) -> Tensor:
-        canvas, target, mask = (
-            image_tensor(a, self._device) for a in (batch.canvases, batch.targets, batch.masks)
-        )
-        return torch.where(mask > 0, self.average(canvas), target)
+        return _in_place(canvas := image_tensor(batch.canvases, self._device), self.average(canvas))
 
     def export(self, size: int) -> bytes:
         return as_onnx(self.average, size)
 
-    def _teach_discriminator(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
+    def _losses(self, batch: Batch, seen: int, rng: np.random.Generator) -> dict[str, Tensor]:
+        losses, real, fake = self._redrawing(batch, rng)
+        return losses | self._contest(real, fake) if seen >= self.settled_from else losses
+
+    def _drawn(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The canvases, and the faces drawn from them in their photos."""
+        canvas = image_tensor(batch.canvases, self._device)
         with mixed_precision(self._device):
-            scores = self._discriminator.requires_grad_(True)(
-                [torch.cat(pair) for pair in zip(real, fake, strict=True)]
-            )
-        hinges = [(1 - r).relu().mean() + (1 + f).relu().mean() for r, f in (s.chunk(2) for s in scores)]
-        loss = torch.stack(hinges).mean()
-        loss.backward()
+            drawn = self._generator(canvas)
+        return canvas, _in_place(canvas, drawn)
+
+    def _redrawing(
+        self, batch: Batch, rng: np.random.Generator
+    ) -> tuple[dict[str, Tensor], list[Tensor], list[Tensor]]:
+        """How far the drawn faces are from their photos, and the feature maps of both."""
+        target, (_, drawn) = image_tensor(batch.targets, self._device), self._drawn(batch)
+        views = self._views(batch, rng)
+        real, fake = self._maps(target, *views), self._maps(drawn, *views)
+        errors = [(a - b).abs().mean().float() / b.abs().mean() for a, b in zip(fake, real, strict=True)]
+        losses = {
+            "pixels": F.l1_loss(drawn, target),
+            "features": torch.stack(errors).mean(),
+            "colour": tints(drawn - target).abs().mean(),  # the adversary would pay for blotches
+        }
+        return losses, real, fake
+
+    def _contest(self, real: list[Tensor], fake: list[Tensor]) -> dict[str, Tensor]:
+        """Teaches the discriminator, and then asks it."""
+        sizes, count = [x.abs().mean() for x in real], len(real[0])
+        real, fake = ([x / size for x, size in zip(maps, sizes, strict=True)] for maps in (real, fake))
+        with mixed_precision(self._device):
+            scores = self._scores([torch.cat([a, b.detach()]) for a, b in zip(real, fake, strict=True)])
+        hinge = torch.stack([(1 - s[:count]).relu().mean() + (1 + s[count:]).relu().mean() for s in scores])
+        hinge.mean().backward()
         self._apply("critic")
-        return loss
+        with mixed_precision(self._device):
+            scores = self._scores(fake)
+        return {
+            "adversary": torch.stack([F.softplus(-s).mean() for s in scores]).mean(),
+            "critic": hinge.mean(),
+        }
+
+    def _scores(self, maps: list[Tensor]) -> list[Tensor]:
+        return list(self._discriminator(maps))
 
     def _apply(self, *optimizers: str) -> None:
         for name in optimizers:
             self.optimizers[name].step()
             self.optimizers[name].zero_grad()
 
-    def _features(self, crops: Tensor, chips: Tensor, corners: np.ndarray) -> list[Tensor]:
-        grid_rows = torch.arange(PATCH, device=self._device)
-        top, left = torch.from_numpy(corners).to(self._device).T[:, :, None] + grid_rows
-        faces = torch.arange(len(crops), device=self._device)[:, None, None]
-        patches = crops.permute(0, 2, 3, 1)[faces, top[:, :, None], left[:, None]].permute(0, 3, 1, 2)
-        with mixed_precision(self._device):
-            return [*self._face(chips.contiguous(memory_format=torch.channels_last)), *self._texture(patches)]
+    def _views(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """Where the recogniser's chips and the patches lie. Jitter keeps strides from printing a pattern."""
+        count, side = batch.targets.shape[:2]
+        from_chips = np.asarray(batch.from_chips) + rng.uniform(-3, 3, (count, 2, 1)) * [0, 0, 1]
+        corners = rng.integers(24, side - self.patch - 23, (count, 2))
+        return torch.tensor(from_chips).float().to(self._device), torch.tensor(corners).to(self._device)
 
-    def _chip_grid(self, batch: Batch, rng: np.random.Generator) -> Tensor:
-        """Where the recogniser's chips sample the crops. Jitter keeps its strides from printing a pattern."""
-        affines = torch.tensor(batch.from_chips, dtype=torch.float32, device=self._device)
-        shifts = affines[:, :, 2] + torch.tensor(rng.uniform(-3, 3, (len(affines), 2))).to(affines)
-        steps = torch.arange(INPUT_SIZE, device=self._device)[:, None]
-        across, down = affines[:, None, :, 0] * steps + shifts[:, None], affines[:, None, :, 1] * steps
-        return (across[:, None] + down[:, :, None]) * (2 / (batch.targets.shape[1] - 1)) - 1
+    def _maps(self, crops: Tensor, from_chips: Tensor, corners: Tensor) -> list[Tensor]:
+        chips = chips_of(crops, from_chips, INPUT_SIZE).contiguous(memory_format=torch.channels_last)
+        with mixed_precision(self._device):
+            return [*self._face(chips), *self._texture(self._patches(crops, corners))]
+
+    def _patches(self, crops: Tensor, corners: Tensor) -> Tensor:
+        top, left = corners.T[:, :, None] + torch.arange(self.patch, device=self._device)
+        faces = torch.arange(len(crops), device=self._device)[:, None, None]
+        return crops.permute(0, 2, 3, 1)[faces, top[:, :, None], left[:, None]].permute(0, 3, 1, 2)

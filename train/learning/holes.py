@@ -1,6 +1,6 @@
 """Training batches for the thesis's GAN: photos, the box to fill in each, and the landmarks given."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,8 +14,7 @@ _PARTS = np.repeat(np.arange(5), (17, 10, 9, 12, 20))  # jaw, brows, nose, eyes,
 GREY_SHARE = 0.25  # many emotion sets have no colour
 
 
-@dataclass(frozen=True)
-class Holes:
+class Holes(NamedTuple):
     """Each field has a row for each face."""
 
     targets: Array  # (size, size, 3) uint8
@@ -29,8 +28,7 @@ class HoleBatches:
     def __init__(self, corpus: Corpus, landmark_weights: Array | None) -> None:
         self._corpus, self._landmark_weights = corpus, landmark_weights
         shapes = np.array([landmarks_of(corpus.face(i)[1]) for i in range(2 * len(corpus))])
-        gaps = np.linalg.norm(shapes[:, 66] - shapes[:, 62], axis=1)
-        odds = gaps + gaps.mean() + 1e-3  # open mouths are rare
+        odds = _rarity(shapes).clip(2, 24)
         self._odds = odds / odds.sum()
 
     def draw(self, size: int, rng: np.random.Generator) -> Holes:
@@ -47,6 +45,19 @@ class HoleBatches:
                 target = cv2.cvtColor(cv2.cvtColor(target, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         shape = landmarks_of(mesh)
         return target, face_box(shape, len(target))[..., None], pose_of(shape, weights, len(target))
+
+
+def _rarity(shapes: Array) -> Array:
+    """The squared Mahalanobis distance of each expression from the usual one. Photos seldom show a gape or a pout."""
+    x, y = shapes.T
+    signs = np.c_[
+        y[66] - y[62],  # lips parted
+        (x[54] - x[48]) / (x[45] - x[36]),  # mouth wide
+        y[[48, 54]].mean(0) - y[62],  # corners down
+        y[36:48].mean(0) - y[17:27].mean(0),  # brows up
+    ]
+    signs -= signs.mean(0)
+    return np.asarray((signs @ np.linalg.pinv(np.cov(signs.T)) * signs).sum(1))
 
 
 def _some_landmarks(rng: np.random.Generator) -> Array:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 from mien.core.base.errors import MienError
 from mien.core.base.files import replacing
+from mien.core.base.pools import parallel_map
 
 CHECKPOINT_SECONDS = 60
 
@@ -47,9 +49,9 @@ def train(
     """Yield the number of images seen, and the losses, after each step."""
     seen = restore(trainee, checkpoint) if checkpoint and checkpoint.exists() else 0
     saved_at = time.monotonic()
-    while seen < images:
-        # Seeded by the count, so that a resumed run draws what an unbroken one would.
-        batch = batches.draw(batch_size, np.random.default_rng(seen))
+    # Seeded by the count, so that a resumed run draws what an unbroken one would.
+    rngs = map(np.random.default_rng, range(seen, images, batch_size))
+    for batch in parallel_map(partial(batches.draw, batch_size), rngs):
         losses = trainee.step(batch, seen, np.random.default_rng([seen, 1]))
         if not all(map(math.isfinite, losses.values())):
             raise MienError(f"Training diverged after {seen:,} images. The last checkpoint is kept.")

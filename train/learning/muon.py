@@ -25,7 +25,7 @@ class Muon(torch.optim.Optimizer):
                 continue
             average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
             ahead = matrix.grad.lerp(average.lerp_(matrix.grad, 1 - self._momentum), self._momentum)
-            update = _orthogonal(ahead.flatten(1))  # a convolution's kernel has a row for each filter
+            update = _orthogonal(ahead.reshape(len(ahead), -1))  # a row for each filter
             like_adam = 0.2 * max(update.shape) ** 0.5
             matrix.mul_(1 - rate * self._weight_decay).sub_(update.reshape_as(matrix), alpha=rate * like_adam)
 

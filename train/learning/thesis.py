@@ -1,7 +1,9 @@
 """How the thesis's GAN learns: WGAN-GP, progressive growing and weight averaging."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,28 +15,37 @@ from torch.nn import functional as F
 from mien.train.devices import image_tensor, mixed_precision
 from mien.train.learning.holes import Holes
 from mien.train.learning.loop import average_into
+from mien.train.learning.muon import Muon
 from mien.train.networks import export
 from mien.train.networks.deep_privacy import LATENT, WIDTHS, Critic, UNet
 
 PENALTY, DRIFT = 10, 0.001
 AVERAGE_HALF_LIFE = 10_000  # images
-FINE_TUNING_RATE = 0.00175
+RATE = 0.00175
+_adam = partial(torch.optim.Adam, betas=(0.0, 0.99))
 
 
 @dataclass(frozen=True)
 class Design:
     widths: tuple[int, ...]
-    rate: float = FINE_TUNING_RATE
-    momentum: float = 0.0
-    # How many times as hard as the critic the photo's pixels pull. With them, the critic waits until growth ends.
-    pixel_pull: float = 0.0
-    last_phase: float = (
-        1.0  # its length beside the others'; at full size and with the critic, it is the slowest
-    )
+    generator_optimizer: Callable[[list[nn.Parameter]], torch.optim.Optimizer] = _adam
+    rate: float = RATE  # the generator's, until it falls to RATE over the last phase
+    critic_rate: float = RATE
+    pixel_pull: float = 0.0  # how many times as hard as the critic the photo's pixels pull
+    last_phase: float = 1.0  # its length, at full size, beside each other's
+    critic_share: float = 1.0  # of a run from scratch, at its end. The critic takes most of a step's time.
 
 
 PUBLISHED = Design(WIDTHS)
-NARROW = Design((32, 32, 32, 32, 16), rate=0.015, momentum=0.7, pixel_pull=6.0, last_phase=0.3)
+NARROW = Design(
+    (32, 32, 32, 32, 16),
+    partial(Muon, weight_decay=0, momentum=0.85),
+    rate=0.04,
+    critic_rate=0.005,
+    pixel_pull=6.0,
+    last_phase=4.0,
+    critic_share=0.02,
+)
 
 
 def _pixel_error(difference: Tensor, masked: Tensor) -> Tensor:
@@ -50,7 +61,9 @@ class ThesisTrainee:
     def __init__(self, design: Design, device: torch.device, images: int, grown: bool) -> None:
         self._design, self._device, self._top = design, device, len(design.widths) - 1
         self._images, self._phase = images, 0 if grown else images / (2 * self._top - 2 + design.last_phase)
-        self.settled_from = int(self._phase * (2 * self._top - 2))
+        self._grown_from = int(self._phase * (2 * self._top - 2))
+        self._critic_from = 0 if grown else int((1 - design.critic_share) * images)
+        self.settled_from = max(self._grown_from, self._critic_from)
         self._stage = self.stage(0)
         # All 68 have a channel, so that one pre-trained run serves any landmark set.
         self._generator, self._critic = (
@@ -62,8 +75,8 @@ class ThesisTrainee:
             {"generator": self._generator, "average": self.average, "critic": self._critic}
         )
         self.optimizers: dict[str, torch.optim.Optimizer] = {
-            name: torch.optim.Adam(self.networks[name].parameters(), betas=(design.momentum, 0.99))
-            for name in ("generator", "critic")
+            "generator": design.generator_optimizer(list(self._generator.parameters())),
+            "critic": _adam(self._critic.parameters(), design.critic_rate),
         }
 
     def start_from(self, model: Path) -> None:
@@ -73,17 +86,15 @@ class ThesisTrainee:
 
     def stage(self, seen: int) -> tuple[int, float]:
         """The level, and how far it has faded in."""
-        if seen >= self.settled_from:
+        if seen >= self._grown_from:
             return self._top, 1
         phase, done = divmod(seen / self._phase, 1)
         return 1 + int(phase + 1) // 2, done if phase % 2 else 1
 
     def step(self, batch: Holes, seen: int, rng: np.random.Generator) -> dict[str, float]:
         self._stage, pull = self.stage(seen), self._design.pixel_pull
-        left = min(1, (self._images - seen) / (self._images - self.settled_from)) if self._phase else 0
-        for optimizer in self.optimizers.values():
-            rate = FINE_TUNING_RATE + (self._design.rate - FINE_TUNING_RATE) * left
-            optimizer.param_groups[0]["lr"] = rate
+        left = min(1, (self._images - seen) / (self._images - self._grown_from))
+        self.optimizers["generator"].param_groups[0]["lr"] = RATE + (self._design.rate - RATE) * left
 
         real, masked, pose = self._inputs(batch)
         latent = torch.tensor(rng.normal(size=(len(real), *LATENT))).to(real)
@@ -92,7 +103,7 @@ class ThesisTrainee:
         error = _pixel_error(fake - real, masked)
         # The penalty holds the critic's gradient to a length of 1, and the root gives the pixels' that too.
         loss, losses = pull * real[0].numel() ** 0.5 * error, {"pixels": error.item()}
-        if not pull or seen >= self.settled_from:
+        if seen >= self._critic_from:
             losses |= self._teach_critic(real, fake.detach(), masked, pose, rng)
             loss = loss - self._score(fake, masked, pose).mean()
         self._descend("generator", loss)
@@ -135,7 +146,7 @@ class ThesisTrainee:
         full, boxes = (image_tensor(a, self._device) for a in (batch.targets, batch.boxes))
         real, masked = (export.shrunk(x, level) for x in (full, full * (boxes < 0)))
         real = F.interpolate(F.avg_pool2d(real, 2), scale_factor=2.0).lerp(real, fade)
-        return real, masked, torch.from_numpy(batch.poses).to(real)
+        return real, masked, torch.as_tensor(batch.poses).to(real)
 
     def _descend(self, name: str, loss: Tensor) -> None:
         self.optimizers[name].zero_grad()

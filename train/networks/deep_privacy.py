@@ -41,8 +41,12 @@ def with_pose(pose: Tensor, *maps: Tensor) -> Tensor:
     `pose` is (n, keypoints, 3): x and y from 0 to 1, and the height of the mark.
     """
     side = maps[0].shape[-1]
-    across, down = (pose[..., :2, None] * side).floor().eq(torch.arange(side).to(pose)).to(pose).unbind(2)
-    return torch.cat([*maps, ((down * pose[..., 2:])[..., None] * across[:, :, None]).to(maps[0])], 1)
+    x, y, heights = pose[:, None].unbind(3)
+    across, down = ((at * side).floor().eq(torch.arange(side).to(pose)[:, None]).to(pose) for at in (x, y))
+    marks = ((down * heights)[:, :, None] * across[:, None]).to(maps[0])
+    return torch.cat(
+        [*maps, marks.permute(0, 3, 1, 2)], 1
+    )  # channels last, as the maps are, or all is copied
 
 
 class UNet(nn.Module):

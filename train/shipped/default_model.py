@@ -17,16 +17,16 @@ from mien.core.synthesis.face_model import FaceModel
 from mien.core.synthesis.painter import QUANTIZED
 from mien.core.synthesis.surface import Surface
 from mien.train.devices import best_device
-from mien.train.learning.batches import Batches
-from mien.train.learning.compact import WIDTHS, CompactTrainee
 from mien.train.learning.corpus import Corpus, align, find_training_faces
 from mien.train.learning.loop import train
+from mien.train.learning.pre_training import PreTrainee
+from mien.train.learning.strangers import MixedBatches
 from mien.train.shipped.fit_face_model import fit_face_model, read_corpus
 from mien.train.shipped.fit_heads import fit_heads
 from mien.train.shipped.fit_hidden import fit_hidden
 from mien.train.shipped.traits import traits_of, without_glasses
 
-CROP_SIZE, BATCH_SIZE, CALIBRATION_FACES, IMAGES = 256, 8, 64, 112_000
+CROP_SIZE, BATCH_SIZE, CALIBRATION_FACES, IMAGES = 256, 48, 64, 800_000
 
 
 def main(
@@ -41,14 +41,14 @@ def main(
         _prepare(labels, heads, out)
     torch.manual_seed(0)
     model = FaceModel.load(out / "faces.npz")
-    batches = Batches(Corpus.load(out / "training.safetensors"), model)
-    trainee = CompactTrainee(WIDTHS, best_device(), images)
+    batches = MixedBatches(Corpus.load(out / "training.safetensors"), model)
+    trainee = PreTrainee(model, best_device(), images)
     with tqdm(total=images, unit=" images", mininterval=5) as bar:
         for seen, losses in train(trainee, batches, out / "checkpoint.safetensors", images, BATCH_SIZE):
             bar.set_postfix(losses, refresh=False)
             bar.update(seen - bar.n)
     write_atomically(out / "generator.onnx", generator := trainee.export(model.crop_size))
-    examples = batches.draw(CALIBRATION_FACES, np.random.default_rng(0))
+    examples = batches.draw(CALIBRATION_FACES, np.random.default_rng(0)).strangers
     write_atomically(
         out / QUANTIZED, quantized(generator, ({"canvas": shown} for shown in examples.canvases))
     )
