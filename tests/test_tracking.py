@@ -213,6 +213,13 @@ def test_hands_are_told_from_a_face_beside_them(real):
     assert is_hand(image, on_hands, face) and not is_hand(image, aside, face)
 
 
+def test_a_face_and_the_hands_under_it_are_no_second_face(real):
+    resting, raised = (signing(real, "book", np.s_[i : i + 1])[0] for i in (0, 43))
+    face = max(detect(raised), key=lambda face: face.score)
+    both = replace(face, box_xyxy=np.array([244.0, 123, 356, 235]))
+    assert is_hand(raised, both, face) and not is_hand(resting, both, detect(resting)[0])
+
+
 def test_a_face_in_front_of_a_chest_is_no_print(real):
     [image] = signing(real, "again", np.s_[:1])
     wearer = max(detect(image), key=lambda face: face.score)

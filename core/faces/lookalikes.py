@@ -31,7 +31,12 @@ def is_hand(image: Rgb, found: Detection, owner: Detection) -> bool:
     ):
         return False
     joints = bodies.WRISTS + bodies.FOREFINGERS
-    near = np.linalg.norm(body.points[joints] - found.centre, axis=1) < 0.25 * found.size
+    # Hands under the chin pass, with the face above them, for one larger face.
+    takes_in_face = np.abs(owner.centre - found.centre).max() < found.size / 2
+    near = (
+        np.linalg.norm(body.points[joints] - found.centre, axis=1)
+        < (0.5 if takes_in_face else 0.25) * found.size
+    )
     return bool((near & (body.visible[joints] > 0.5)).any())
 
 

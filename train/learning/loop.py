@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+from tqdm import tqdm
 
 from mien.core.base.errors import MienError
 from mien.core.base.files import replacing
@@ -60,6 +61,14 @@ def train(
             save(trainee, seen, checkpoint)
             saved_at = time.monotonic()
         yield seen, losses
+
+
+def train_aloud(trainee: Trainee, batches: Batches, checkpoint: Path, images: int, batch_size: int) -> None:
+    """To the end, with a progress bar."""
+    with tqdm(total=images, unit=" images", mininterval=5) as bar:
+        for seen, losses in train(trainee, batches, checkpoint, images, batch_size):
+            bar.set_postfix(losses, refresh=False)
+            bar.update(seen - bar.n)
 
 
 def save(trainee: Trainee, seen: int, checkpoint: Path) -> None:

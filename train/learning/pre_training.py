@@ -1,4 +1,4 @@
-"""How the default generator learns. Besides redrawing real faces, it draws strangers, and these are read again."""
+"""How the default generator goes on learning. Besides redrawing real faces, it draws strangers, and these are read again."""
 
 from types import MappingProxyType
 
@@ -25,12 +25,12 @@ class PreTrainee(CompactTrainee):
     weights = MappingProxyType(
         CompactTrainee.weights
         | {
-            "adversary": 0.2,
-            "draft": 0.6,
+            "adversary": 0.15,
+            "draft": 0.7,  # with more, and less of the readers, strangers stay as drafted
             "steadiness": 2.0,
-            "mesh": 0.06,
-            "blendshapes": 0.3,
-            "identity": 0.12,
+            "mesh": 0.08,  # with twice as much of these three, they get moles and tinted eyes
+            "blendshapes": 0.45,
+            "identity": 0.08,
         }
     )
     adversary_from = 0.02

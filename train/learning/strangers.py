@@ -40,12 +40,12 @@ class MixedBatches:
     """A stranger for each real face."""
 
     def __init__(self, corpus: Corpus, model: FaceModel) -> None:
-        self._corpus, self._model, self._own = corpus, model, Batches(corpus, model)
+        self._corpus, self._model, self.own = corpus, model, Batches(corpus, model)
 
     def draw(self, size: int, rng: np.random.Generator) -> Mixed:
-        examples, wanted = zip(*(self._stranger(i, rng) for i in self._own.choose(size, rng)), strict=True)
+        examples, wanted = zip(*(self._stranger(i, rng) for i in self.own.choose(size, rng)), strict=True)
         return Mixed(
-            self._own.draw(size, rng),
+            self.own.draw(size, rng),
             Batch(*map(np.stack, zip(*examples, strict=True))),
             Wanted(*(np.array(field, np.float32) for field in zip(*wanted, strict=True))),
         )
@@ -54,7 +54,7 @@ class MixedBatches:
         model, (photo, real), (person, state) = (
             self._model,
             self._corpus.face(index),
-            self._own.described[index],
+            self.own.described[index],
         )
         build = build_of(model, real, person.identity, state.code)
         traits = Traits(np.zeros(0), person.identity, person.markings, build)

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 import typer
 from safetensors.torch import save
+from torch.optim.swa_utils import AveragedModel
 from tqdm import tqdm
 
 from mien.core.base.files import replacing, write_atomically
@@ -17,16 +18,20 @@ from mien.core.synthesis.face_model import FaceModel
 from mien.core.synthesis.painter import QUANTIZED
 from mien.core.synthesis.surface import Surface
 from mien.train.devices import best_device
+from mien.train.learning.compact import WIDTHS, CompactTrainee
 from mien.train.learning.corpus import Corpus, align, find_training_faces
-from mien.train.learning.loop import train
+from mien.train.learning.loop import train_aloud
 from mien.train.learning.pre_training import PreTrainee
 from mien.train.learning.strangers import MixedBatches
+from mien.train.networks.export import as_onnx
 from mien.train.shipped.fit_face_model import fit_face_model, read_corpus
 from mien.train.shipped.fit_heads import fit_heads
 from mien.train.shipped.fit_hidden import fit_hidden
 from mien.train.shipped.traits import traits_of, without_glasses
 
-CROP_SIZE, BATCH_SIZE, CALIBRATION_FACES, IMAGES = 256, 48, 64, 800_000
+CROP_SIZE, CALIBRATION_FACES, IMAGES = 256, 64, 320_000
+STAGES = 0.3, 0.43, 0.27  # shares of the images: real faces alone, then twice with strangers
+FIRST_BATCH_SIZE, BATCH_SIZE = 12, 48
 
 
 def main(
@@ -40,14 +45,20 @@ def main(
     if not (out / "faces.npz").exists():
         _prepare(labels, heads, out)
     torch.manual_seed(0)
-    model = FaceModel.load(out / "faces.npz")
+    model, device = FaceModel.load(out / "faces.npz"), best_device()
     batches = MixedBatches(Corpus.load(out / "training.safetensors"), model)
-    trainee = PreTrainee(model, best_device(), images)
-    with tqdm(total=images, unit=" images", mininterval=5) as bar:
-        for seen, losses in train(trainee, batches, out / "checkpoint.safetensors", images, BATCH_SIZE):
-            bar.set_postfix(losses, refresh=False)
-            bar.update(seen - bar.n)
-    write_atomically(out / "generator.onnx", generator := trainee.export(model.crop_size))
+    first, *later = (round(share * images) for share in STAGES)
+    trainee = CompactTrainee(WIDTHS, device, first)
+    train_aloud(trainee, batches.own, out / "stage-1.safetensors", first, FIRST_BATCH_SIZE)
+    # Each later stage reads better, and leaves small marks of its own for the readers. Their mean has next to none.
+    mean = AveragedModel(trainee.average)
+    mean.update_parameters(trainee.average)
+    for number, length in enumerate(later, 2):
+        learned, trainee = trainee.networks.state_dict(), PreTrainee(model, device, length)
+        trainee.networks.load_state_dict(learned, strict=False)
+        train_aloud(trainee, batches, out / f"stage-{number}.safetensors", length, BATCH_SIZE)
+        mean.update_parameters(trainee.average)
+    write_atomically(out / "generator.onnx", generator := as_onnx(mean.module, model.crop_size))
     examples = batches.draw(CALIBRATION_FACES, np.random.default_rng(0)).strangers
     write_atomically(
         out / QUANTIZED, quantized(generator, ({"canvas": shown} for shown in examples.canvases))

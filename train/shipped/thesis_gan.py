@@ -16,7 +16,7 @@ from mien.core.methods.base import USUAL_PATCH_SIZE
 from mien.train.devices import best_device
 from mien.train.learning.corpus import Corpus, align, find_training_faces
 from mien.train.learning.holes import HoleBatches
-from mien.train.learning.loop import train
+from mien.train.learning.loop import train_aloud
 from mien.train.learning.thesis import NARROW, ThesisTrainee
 
 PHOTOS, CROP_SIZE, BATCH_SIZE = 7000, 128, 16
@@ -37,10 +37,7 @@ def main(
         ThesisTrainee(NARROW, best_device(), images, grown=False),
         HoleBatches(Corpus.load(stored), None),
     )
-    with tqdm(total=images, unit=" images", mininterval=5) as bar:
-        for seen, losses in train(trainee, batches, out / "checkpoint.safetensors", images, BATCH_SIZE):
-            bar.set_postfix(losses, refresh=False)
-            bar.update(seen - bar.n)
+    train_aloud(trainee, batches, out / "checkpoint.safetensors", images, BATCH_SIZE)
     write_atomically(out / "generator.onnx", trainee.export(USUAL_PATCH_SIZE))
     critic = {name: x.half().contiguous() for name, x in trainee.networks["critic"].state_dict().items()}
     write_atomically(out / "critic.safetensors", save(critic))
