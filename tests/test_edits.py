@@ -172,7 +172,7 @@ def test_a_face_that_turns_up_where_a_dismissed_pattern_was_is_replaced(edited, 
             return detected
         face = detected.sightings[0].face
         pattern = replace(face, detection=replace(face.detection, score=0.5), confidence=0)
-        return replace(detected, sightings=[Sighting(pattern, "perhaps no face")], keyframes=[None])
+        return replace(detected, sightings=[Sighting(pattern, "perhaps no face")])
 
     monkeypatch.setattr("mien.core.pipeline.tracking.sightings.detect_in_frame", doubtful_at_first)
     edited([scene((head(1), 10))] * 10, {"do": "not a face", "face": LEFT})
