@@ -14,7 +14,7 @@ _NOISE = 10  # levels
 
 def changed(before: Rgb, now: Rgb, shift: int = 0) -> Windows:
     """Of two small, toned pictures. What has moved by no more than `shift` cells is no change."""
-    near, noise = np.ones((2 * shift + 1,) * 2, np.uint8), (_NOISE,) * 3
+    near, noise = np.ones((2 * shift + 1,) * 2, np.uint8), np.full_like(before, _NOISE)
     lowest, highest = cv2.subtract(cv2.erode(before, near), noise), cv2.add(cv2.dilate(before, near), noise)
     return np.asarray(cv2.inRange(now, lowest, highest) == 0)
 
