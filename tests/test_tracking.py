@@ -220,6 +220,13 @@ def test_a_face_and_the_hands_under_it_are_no_second_face(real):
     assert is_hand(raised, both, face) and not is_hand(resting, both, detect(resting)[0])
 
 
+def test_a_hand_at_the_mouth_is_no_second_face(real):
+    [image] = signing(real, "eat", np.s_[23:24])
+    face = max(detect(image), key=lambda face: face.score)
+    on_hand, beside = (replace(face, box_xyxy=np.array([282.0, 161, 325, 210]) + [x, 0] * 2) for x in (0, 30))
+    assert is_hand(image, on_hand, face) and not is_hand(image, beside, face)
+
+
 def test_a_face_in_front_of_a_chest_is_no_print(real):
     [image] = signing(real, "again", np.s_[:1])
     wearer = max(detect(image), key=lambda face: face.score)

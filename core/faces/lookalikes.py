@@ -31,12 +31,9 @@ def is_hand(image: Rgb, found: Detection, owner: Detection) -> bool:
     ):
         return False
     joints = bodies.WRISTS + bodies.FOREFINGERS
-    # Hands under the chin pass, with the face above them, for one larger face.
-    takes_in_face = np.abs(owner.centre - found.centre).max() < found.size / 2
-    near = (
-        np.linalg.norm(body.points[joints] - found.centre, axis=1)
-        < (0.5 if takes_in_face else 0.25) * found.size
-    )
+    # A hand at the chin passes for a face together with that chin, and so lies less in the middle.
+    reach = found.size * (0.5 if bodies.overlap(found.box_xyxy, owner.box_xyxy) else 0.25)
+    near = np.linalg.norm(body.points[joints] - found.centre, axis=1) < reach
     return bool((near & (body.visible[joints] > 0.5)).any())
 
 
