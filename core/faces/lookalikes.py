@@ -30,7 +30,7 @@ def is_hand(image: Rgb, found: Detection, owner: Detection) -> bool:
         body := bodies.body_of(image, owner)
     ):
         return False
-    joints = bodies.WRISTS + bodies.FOREFINGERS
+    joints = bodies.WRISTS + bodies.LITTLE_FINGERS + bodies.FOREFINGERS
     # A hand at the chin passes for a face together with that chin, and so lies less in the middle.
     reach = found.size * (0.5 if bodies.overlap(found.box_xyxy, owner.box_xyxy) else 0.25)
     near = np.linalg.norm(body.points[joints] - found.centre, axis=1) < reach
