@@ -28,7 +28,7 @@ class PreTrainee(CompactTrainee):
             "adversary": 0.15,
             "draft": 0.7,  # with more, and less of the readers, strangers stay as drafted
             "steadiness": 2.0,
-            "mesh": 0.08,  # with twice as much of these three, they get moles and tinted eyes
+            "mesh": 0.08,  # these three stay low: moles and tinted eyes can please a reader
             "blendshapes": 0.45,
             "identity": 0.08,
         }
